@@ -1,0 +1,55 @@
+"""DBSCAN (Ester, Kriegel, Sander and Xu 1996), without ever listing neighbours."""
+
+import numpy as np
+
+from .arrays import NOISE, Floats, Ints, Points
+from .balltree import BallTree
+from .nearest import describe_targets, nearest
+from .spanning_tree import spanning_forest
+from .sphere import TIE_M, to_chord_sq, to_metres
+from .threads import stage
+from .within import SLACK, first_within, weight_within
+
+_INSIDE_M = 1e-6
+
+
+def radius_sq_of(eps_m: float) -> float:
+    """The squared chord of `eps`, widened so that rounding cannot break a chain of exact steps."""
+    return float(to_chord_sq(eps_m + _INSIDE_M))
+
+
+def fullness(
+    tree: BallTree, queries: Points, groups: Ints, radius_sq: float, min_samples: float
+) -> Floats:
+    """The weight around each query as a share of `min_samples`: exactly 1 for core points."""
+    stage("Neighbours")
+    enough = min_samples * SLACK
+    weight = weight_within(tree, queries, groups, radius_sq, enough)
+    return np.where(weight >= enough, 1.0, weight / min_samples)
+
+
+def connect(cores: BallTree, radius_sq: float) -> Ints:
+    """Number the chains of core points.
+
+    With `eps` as every core distance, all edges in range weigh the same, and the search for a
+    spanning forest takes the first that it meets.
+    """
+    stage("Connecting")
+    return spanning_forest(cores, np.full(cores.size, radius_sq), np.nextafter(radius_sq, np.inf))[
+        1
+    ]
+
+
+def nearest_core(cores: BallTree, queries: Points, groups: Ints, radius_sq: float) -> Ints:
+    """Each query's nearest core point in range, or -1. Ties go to the first on the globe."""
+    found, chord_sq = nearest(cores, queries, groups, below_sq=np.nextafter(radius_sq, np.inf))
+    near = np.flatnonzero(found >= 0)
+    tie_sq = to_chord_sq(to_metres(chord_sq[near]) + TIE_M).clip(chord_sq[near], radius_sq)
+    found[near] = first_within(cores, queries.take(near, axis=1), groups[near], tie_sq)
+    return found
+
+
+def label_by_cores(
+    cores: BallTree, core_labels: Ints, queries: Points, groups: Ints, radius_sq: float
+) -> Ints:
+    return np.append(core_labels, NOISE)[nearest_core(cores, queries, groups, radius_sq)]

@@ -1,0 +1,99 @@
+"""How the core is compiled, and cached between processes.
+
+Compiled code runs without Numba's reference counting, whose atomic operations would make
+threads wait on each other. So it cannot allocate: callers own all outputs and scratch space.
+"""
+
+import functools
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching, cgutils, types
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)
+    try:
+        dispatcher._cache = _SourceKeyedCache(function)
+    except RuntimeError:  # Nowhere is writable.
+        dispatcher._cache = _NoCache()
+    return cast(Function, dispatcher)
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only compiled code calls."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper so small and hot that a call would cost more than its body."""
+    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
+    return cast(Function, numba.njit(**options)(function))
+
+
+@intrinsic(prefer_literal=True)
+def _local_array(_: Any, size: Any, scalar: Any) -> Any:
+    array_type = types.Array(scalar.instance_type, 1, "C")
+
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        item = context.get_data_type(array_type.dtype)
+        itemsize = context.get_constant(types.intp, context.get_abi_sizeof(item))
+        array = context.make_array(array_type)(context, builder)
+        data = cgutils.alloca_once(builder, item, size=size.literal_value)
+        shape = [context.get_constant(types.intp, size.literal_value)]
+        context.populate_array(
+            array, data=data, shape=shape, strides=[itemsize], itemsize=itemsize, meminfo=None
+        )
+        return array._getvalue()
+
+    return array_type(size, scalar), generate
+
+
+local_array: Callable[[int, type], Any] = cast(Any, _local_array)
+"""An uninitialised array of constant size on the stack, gone when its function returns."""
+
+
+@functools.cache
+def _source_digest() -> str:
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
+@functools.cache
+def _announce_once(outlook: str) -> None:
+    print(f"geocluster: compiling for this machine, a few seconds ({outlook}).", file=sys.stderr)
+
+
+class _SourceKeyedCache(caching.FunctionCache):
+    """Numba watches only a kernel's own file, and would keep running a stale helper."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        name = f"{self._impl.filename_base}.{_source_digest()}"
+        self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, _source_digest())
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        compiled = super().load_overload(sig, target_context)
+        if compiled is None:
+            _announce_once("first use only")
+        return compiled
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # A full disk should cost time, not the result.
+            super().save_overload(sig, data)
+
+
+class _NoCache(caching.NullCache):
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        _announce_once("set NUMBA_CACHE_DIR to a writable folder to do it only once")

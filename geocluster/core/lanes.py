@@ -1,0 +1,268 @@
+"""Eight numbers at a time: explicit SIMD for Numba kernels.
+
+A tree's leaves are too short, and their loops too full of conditions, for LLVM to vectorise
+unaided. A value of type `Lanes` supports `+ - * /`, comparisons, `& |`, `min` and `max` as a
+NumPy array of eight would, scalars broadcasting, and lives in registers. LLVM maps it onto
+whatever vector instructions the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from .jit import inlined
+
+LANES = 8
+
+Lanes: TypeAlias = Any
+"""Eight floats, integers or booleans."""
+
+_INT32 = ir.IntType(32)
+
+
+class _LanesType(types.Type):
+    def __init__(self, scalar: Any) -> None:
+        self.scalar = scalar
+        super().__init__(name=f"Lanes({scalar})")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: _LanesType) -> None:
+        scalar = manager.lookup(lanes.scalar).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(scalar, LANES))
+
+
+_MASK = _LanesType(types.boolean)
+
+
+def _common(*operands: Any) -> _LanesType:
+    scalars = [types.unliteral(getattr(operand, "scalar", operand)) for operand in operands]
+    widest = next(t for t in (types.float64, types.int64, types.boolean) if t in scalars)
+    return _LanesType(widest)
+
+
+def _positions(order: Any) -> Any:
+    return ir.Constant(ir.VectorType(_INT32, LANES), list(order))
+
+
+def _widen(context: Any, builder: Any, value: Any, given: Any, wanted: _LanesType) -> Any:
+    if isinstance(given, _LanesType):
+        return value
+    blank = ir.Constant(context.get_value_type(wanted), ir.Undefined)
+    scalar = context.cast(builder, value, given, wanted.scalar)
+    first = builder.insert_element(blank, scalar, _INT32(0))
+    return builder.shuffle_vector(first, blank, _positions([0] * LANES))
+
+
+def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(returns, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+_ARITHMETIC = {  # The instruction for floats, and for integers and booleans.
+    operator.add: ("fadd", "add"),
+    operator.iadd: ("fadd", "add"),
+    operator.sub: ("fsub", "sub"),
+    operator.mul: ("fmul", "mul"),
+    operator.truediv: ("fdiv", ""),
+    operator.and_: ("", "and_"),
+    operator.or_: ("", "or_"),
+}
+_COMPARISONS = {
+    operator.lt: "<",
+    operator.le: "<=",
+    operator.eq: "==",
+    operator.ne: "!=",
+    operator.ge: ">=",
+    operator.gt: ">",
+}
+
+
+def _apply(builder: Any, operation: Any, a: Any, b: Any) -> Any:
+    is_float = isinstance(a.type.element, ir.DoubleType)
+    if operation in _ARITHMETIC:
+        return getattr(builder, _ARITHMETIC[operation][not is_float])(a, b)
+    compare = builder.fcmp_ordered if is_float else builder.icmp_signed
+    if operation in _COMPARISONS:
+        return compare(_COMPARISONS[operation], a, b)
+    return builder.select(compare("<" if operation is min else ">", a, b), a, b)
+
+
+def _define_binary(operation: Any) -> None:
+    def result_type(a: Any, b: Any) -> Any:
+        if isinstance(a, _LanesType) or isinstance(b, _LanesType):
+            return _MASK if operation in _COMPARISONS else _common(a, b)
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        typed = zip(operands, signature.args, strict=True)
+        a, b = (_widen(context, builder, *pair, _common(*signature.args)) for pair in typed)
+        return _apply(builder, operation, a, b)
+
+    type_callable(operation)(lambda _: result_type)
+    for pair in (_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType):
+        lower_builtin(operation, *pair)(generate)
+
+
+for _operation in (*_ARITHMETIC, *_COMPARISONS, min, max):
+    _define_binary(_operation)
+
+
+def _primitive(define: Callable[..., Any]) -> Callable[..., Any]:
+    return intrinsic(define)  # type: ignore[no-any-return]
+
+
+@_primitive
+def broadcast(_: Any, value: Any) -> Any:
+    """One number in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _widen(context, builder, arguments[0], value, signature.return_type)
+
+    return _common(value)(value), generate
+
+
+@_primitive
+def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    """Choose lane by lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        typed = zip(arguments[1:], signature.args[1:], strict=True)
+        a, b = (_widen(context, builder, *pair, signature.return_type) for pair in typed)
+        return builder.select(arguments[0], a, b)
+
+    return _common(chosen, otherwise)(mask, chosen, otherwise), generate
+
+
+@_primitive
+def sqrt(_: Any, values: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, f"llvm.sqrt.v{LANES}f64", arguments[0].type, arguments[0])
+
+    return values(values), generate
+
+
+@_primitive
+def lanes_below(_: Any, count: Any) -> Any:
+    """A mask of the first `count` lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        limit = _widen(context, builder, arguments[0], count, _LanesType(types.int64))
+        return builder.icmp_signed("<", ir.Constant(limit.type, list(range(LANES))), limit)
+
+    return _MASK(count), generate
+
+
+@_primitive
+def bits_of(_: Any, mask: Any) -> Any:
+    """A mask as an integer, with lane 0 in the lowest bit. Zero means that no lane is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.zext(builder.bitcast(arguments[0], ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(mask), generate
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Where `array[index]` is, as a pointer to lanes."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, arguments[0])
+    is_tuple = isinstance(index_type, types.BaseTuple)
+    index = cgutils.unpack_tuple(builder, arguments[1]) if is_tuple else [arguments[1]]
+    item = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    return builder.bitcast(item, context.get_value_type(_LanesType(array_type.dtype)).as_pointer())
+
+
+@_primitive
+def load(_: Any, array: Any, index: Any) -> Any:
+    """`array[index]` and the seven items after it, all of which must exist."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=8)
+
+    return _LanesType(array.dtype)(array, index), generate
+
+
+@_primitive
+def load_some(_: Any, array: Any, index: Any, mask: Any) -> Any:
+    """Like `load`, but lanes outside the mask are not read, and are zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        zeros = ir.Constant(context.get_value_type(signature.return_type), None)
+        name = f"llvm.masked.load.v{LANES}{array.dtype.name[0]}64.p0"
+        address = _address(context, builder, signature, arguments)
+        return _call(builder, name, zeros.type, address, _INT32(8), arguments[2], zeros)
+
+    return _LanesType(array.dtype)(array, index, mask), generate
+
+
+@_primitive
+def store(_: Any, array: Any, index: Any, values: Any) -> Any:
+    """Write to `array[index]` and the seven items after it, all of which must exist."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
+
+    return types.void(array, index, values), generate
+
+
+@_primitive
+def lane(_: Any, values: Any, position: Any) -> Any:
+    """The value in one lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.extract_element(*arguments)
+
+    return values.scalar(values, types.int64), generate
+
+
+@_primitive
+def permute(_: Any, values: Any, order: Any) -> Any:
+    """`values[order]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = arguments[0]
+        for target in map(_INT32, range(LANES)):
+            source = builder.extract_element(arguments[1], target)
+            value = builder.extract_element(arguments[0], source)
+            result = builder.insert_element(result, value, target)
+        return result
+
+    return values(values, order), generate
+
+
+def _define_reduction(operation: Any) -> Callable[..., Any]:
+    def define(_: Any, values: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            result = arguments[0]
+            for stride in 4, 2, 1:
+                swap = _positions(position ^ stride for position in range(LANES))
+                swapped = builder.shuffle_vector(result, result, swap)
+                result = _apply(builder, operation, result, swapped)
+            return builder.extract_element(result, _INT32(0))
+
+        return values.scalar(values), generate
+
+    return _primitive(define)
+
+
+lane_sum = _define_reduction(operator.add)
+lane_min = _define_reduction(min)
+lane_max = _define_reduction(max)
+
+_IS_SET = (np.arange(1 << LANES)[:, None] >> np.arange(LANES)) & 1
+_SET_LANES_FIRST = np.argsort(1 - _IS_SET, kind="stable")
+_SET_COUNT = _IS_SET.sum(axis=1)
+
+
+@inlined
+def packing(mask: Lanes) -> tuple[Lanes, int]:
+    """The order for `permute` that brings the mask's lanes to the front, and their count."""
+    bits = bits_of(mask)
+    return load(_SET_LANES_FIRST, (bits, 0)), _SET_COUNT[bits]

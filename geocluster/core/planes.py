@@ -1,0 +1,78 @@
+"""Laying each cluster on a plane, and thinning it to the points that can shape its outline."""
+
+import math
+
+import numpy as np
+
+from .arrays import Bools, Floats, Ints, Points
+from .balltree import BallTree
+from .jit import inlined, kernel
+from .sphere import to_plane
+from .threads import in_parallel
+
+
+def lay_flat(tree: BallTree, centers: Points) -> tuple[Floats, Floats]:
+    """The (n, 2) metres east and north of each group's centre, and each group's radius."""
+    xy = to_plane(tree.points, centers, tree.groups)
+    return xy, np.sqrt(np.maximum.reduceat(np.einsum("ij,ij->i", xy, xy), tree.bounds[:-1]))
+
+
+def mark_rims(xy: Floats, bounds: Ints, widths: Floats, across: int) -> tuple[Bools, Bools]:
+    """On a grid for each group: one point of each cell at the rim, and all the points there.
+
+    The rim is the cells near an empty one. A group with no cell width keeps every point.
+    """
+    one, every = np.ones((2, len(xy)), np.bool_)
+
+    def mark(start: int, stop: int) -> None:
+        _mark(
+            xy,
+            bounds,
+            widths,
+            np.empty((across + 4, across + 4), np.int64),
+            one,
+            every,
+            start,
+            stop,
+        )
+
+    in_parallel(mark, widths.size, chunk=1 + widths.size // 16 if len(xy) > 50_000 else widths.size)
+    return one, every
+
+
+@inlined
+def _cell(xy: Floats, i: int, width: float, middle: int) -> tuple[int, int]:
+    return math.floor(xy[i, 0] / width) + middle, math.floor(xy[i, 1] / width) + middle
+
+
+@kernel
+def _mark(
+    xy: Floats,
+    bounds: Ints,
+    widths: Floats,
+    grid: Ints,
+    one: Bools,
+    every: Bools,
+    start: int,
+    stop: int,
+) -> None:
+    side = grid.shape[0]
+    for group in range(start, stop):
+        if widths[group] == 0:
+            continue
+        for cell in range(side * side):
+            grid[cell // side, cell % side] = -1
+        for i in range(bounds[group], bounds[group + 1]):
+            grid[_cell(xy, i, widths[group], side // 2)] = i
+        for i in range(bounds[group], bounds[group + 1]):
+            x, y = _cell(xy, i, widths[group], side // 2)
+            emptiest = 0
+            for neighbour in range(9):
+                emptiest = min(
+                    emptiest,
+                    grid[
+                        min(x + neighbour // 3 - 1, side - 1), min(y + neighbour % 3 - 1, side - 1)
+                    ],
+                )
+            every[i] = emptiest < 0
+            one[i] = every[i] and grid[x, y] == i

@@ -1,0 +1,163 @@
+"""Points on the globe as unit vectors.
+
+Distances are squared chords (`chord_sq`) until the last moment: they rank exactly as
+great-circle distances do, need no trigonometry and, unlike dot products, resolve millimetres.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats, Ints, Points, Vector
+from .jit import inlined, kernel
+from .lanes import Lanes, load_some
+from .threads import in_parallel
+
+EARTH_RADIUS_M = 6_371_008.8
+
+TIE_M = 1e-7
+"""Distances this close are equal: coordinates in degrees carry errors of some nanometres."""
+
+BEYOND_ANTIPODE = 4.001
+"""A squared chord longer than any on the globe."""
+
+
+def unit_vectors(lon: Floats, lat: Floats) -> Points:
+    """Turn degrees into unit vectors. Every way to write one place gives the same vector."""
+    lon, lat = (np.require(degrees, np.float64, "CW") for degrees in (lon, lat))
+    points = np.empty((3, lon.size))
+    in_parallel(_fill_unit_vectors, lon.size, lon, lat, points)
+    return points
+
+
+def lon_lat(points: Points) -> tuple[Floats, Floats]:
+    """Turn vectors of any length into degrees."""
+    x, y, z = points
+    return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
+
+
+def to_metres(chord_sq: ArrayLike) -> Floats:
+    """Turn squared chords into great-circle metres. Infinity stays infinite."""
+    chord_sq = np.require(chord_sq, np.float64, "CW")
+    metres = np.empty_like(chord_sq)
+    in_parallel(_fill_metres, metres.size, chord_sq.reshape(-1), metres.reshape(-1))
+    return metres
+
+
+def to_chord_sq(metres: ArrayLike) -> Floats:
+    """Turn great-circle metres into squared chords."""
+    half_angle = np.asarray(metres) / (2 * EARTH_RADIUS_M)
+    within = 4 * np.sin(np.minimum(half_angle, np.pi / 2)) ** 2
+    return np.where(half_angle < np.pi / 2, within, BEYOND_ANTIPODE)
+
+
+def metres_between(a: Points, b: Points) -> Floats:
+    """Great-circle distance between corresponding points."""
+    offset = a - b
+    return to_metres(np.einsum("i...,i...->...", offset, offset))
+
+
+def unwrapped(lon: Floats) -> Floats:
+    """Longitudes in one piece: shifted by whole turns so that their widest gap lies outside."""
+    lon = np.where(lon >= 180, lon - 360, lon)
+    if lon.size == 0 or np.ptp(lon) <= 180:
+        return lon
+    degrees = np.flatnonzero(np.bincount((lon + 180).astype(int))) - 180
+    gaps = np.diff(degrees, prepend=degrees[-1] - 360)
+    # A map of the whole world keeps its usual edges, unless there is much to gain.
+    return (
+        lon if gaps.max() < gaps[0] + 45 else np.where(lon < degrees[gaps.argmax()], lon + 360, lon)
+    )
+
+
+def to_plane(points: Points, centers: Points, owners: Ints) -> Floats:
+    """(n, 2) metres east and north of each point's centre, on Lambert's equal-area projection."""
+    xy, frames = np.empty((owners.size, 2)), _frames(centers)
+
+    def project(start: int, stop: int) -> None:
+        local = np.einsum("nij,jn->ni", frames[owners[start:stop]], points[:, start:stop])
+        xy[start:stop] = local[:, :2] * (
+            EARTH_RADIUS_M * np.sqrt(2 / (1 + local[:, 2:]).clip(1e-15))
+        )
+
+    in_parallel(project, owners.size)
+    return xy
+
+
+def from_plane(xy: Floats, centers: Points, owners: Ints) -> Points:
+    """The inverse of `to_plane`."""
+    flat = xy / EARTH_RADIUS_M
+    chord_sq = np.minimum((flat * flat).sum(axis=1, keepdims=True), 4)
+    local = np.hstack([flat * np.sqrt(1 - chord_sq / 4), 1 - chord_sq / 2])
+    return np.einsum("nij,ni->jn", _frames(centers)[owners], local)
+
+
+def _frames(centers: Points) -> Floats:
+    """The directions east, north and up at each centre."""
+    lon = np.arctan2(centers[1], centers[0])
+    east = np.column_stack([-np.sin(lon), np.cos(lon), np.zeros_like(lon)])
+    return np.stack([east, np.cross(centers.T, east), centers.T], axis=1)
+
+
+@inlined
+def point_at(points: Points, index: int) -> Vector:
+    i = np.uint64(index)  # An unsigned index needs no test for wrap-around.
+    return points[0, i], points[1, i], points[2, i]
+
+
+@inlined
+def points_at(points: Points, index: int, mask: Lanes) -> Vector:
+    """The points from `index` on, one in each lane of the mask."""
+    return (
+        load_some(points, (0, index), mask),
+        load_some(points, (1, index), mask),
+        load_some(points, (2, index), mask),
+    )
+
+
+@inlined
+def put_point(points: Points, index: int, point: Vector) -> None:
+    i = np.uint64(index)
+    points[0, i], points[1, i], points[2, i] = point
+
+
+@inlined
+def squared_chord(a: Vector, b: Vector) -> float:
+    dx, dy, dz = a[0] - b[0], a[1] - b[1], a[2] - b[2]
+    return dx * dx + dy * dy + dz * dz
+
+
+@inlined
+def normalized(vector: Vector, otherwise: Vector) -> Vector:
+    """The unit vector in this direction, unless it is too short to have one."""
+    x, y, z = vector
+    length = math.sqrt(x * x + y * y + z * z)
+    return (x / length, y / length, z / length) if length > 1e-9 else otherwise
+
+
+@inlined
+def arc_metres(chord_sq: float) -> float:
+    if chord_sq < 1e-4:  # Up to 64 km, four terms of the arcsine's series give every digit.
+        series = 1 + chord_sq * (1 / 24 + chord_sq * (3 / 640 + chord_sq * (5 / 7168)))
+        return EARTH_RADIUS_M * math.sqrt(chord_sq) * series
+    if chord_sq < np.inf:
+        return 2 * EARTH_RADIUS_M * math.asin(min(math.sqrt(chord_sq) / 2, 1.0))
+    return chord_sq
+
+
+@kernel
+def _fill_metres(chord_sq: Floats, metres: Floats, start: int, stop: int) -> None:
+    for i in range(start, stop):
+        metres[i] = arc_metres(chord_sq[i])
+
+
+@kernel
+def _fill_unit_vectors(lon: Floats, lat: Floats, points: Points, start: int, stop: int) -> None:
+    for i in range(start, stop):
+        east = math.radians(lon[i] - 360 if lon[i] >= 180 else lon[i])
+        north = math.radians(lat[i])
+        ring = 0.0 if abs(lat[i]) == 90 else math.cos(north)
+        # Adding zero turns -0.0 into 0.0.
+        x, y, z = ring * math.cos(east) + 0.0, ring * math.sin(east) + 0.0, math.sin(north) + 0.0
+        put_point(points, i, (x, y, z))

@@ -1,0 +1,98 @@
+"""Runs serial kernels side by side on a thread pool.
+
+Numba's own `parallel=True` aborts when called from several threads on one threading layer,
+and kills forked children on another.
+"""
+
+import functools
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+Listener = Callable[[str, float], None]
+"""Hears the name of the current stage and the finished fraction of its current step."""
+
+_thread_limit: ContextVar[int] = ContextVar("thread_limit", default=-1)
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_stage: ContextVar[str] = ContextVar("stage", default="")
+
+ROWS_PER_CHUNK = 1 << 15
+
+
+@contextmanager
+def running(n_jobs: int = -1, listener: Listener | None = None) -> Iterator[None]:
+    """Within the block, use `n_jobs` threads (-1 is all cores) and report to `listener`."""
+    limit_token, listener_token = _thread_limit.set(n_jobs), _listener.set(listener)
+    try:
+        yield
+    finally:
+        _thread_limit.reset(limit_token)
+        _listener.reset(listener_token)
+
+
+def stage(name: str) -> None:
+    """Say what the work that follows is for."""
+    _stage.set(name)
+    _report(0.0)
+
+
+def in_parallel(
+    work: Callable[..., Any], size: int, *arguments: Any, chunk: int = ROWS_PER_CHUNK
+) -> None:
+    """Call `work(*arguments, start, stop)` for consecutive chunks of `range(size)`.
+
+    Chunk boundaries do not depend on the number of threads, so neither do results. The calling
+    thread takes chunks too, and notices Ctrl-C between them.
+    """
+    if size <= chunk:
+        work(*arguments, 0, size)
+        return
+    starts = deque(range(0, size, chunk))
+
+    def drain() -> None:
+        try:
+            while (start := _pop(starts)) is not None:
+                work(*arguments, start, min(start + chunk, size))
+                _report(start / size)
+        finally:
+            starts.clear()
+
+    others = [_pool().submit(drain) for _ in range(min(_thread_count(), len(starts)) - 1)]
+    drain()
+    for other in others:
+        if not other.cancel():
+            other.result()
+
+
+def _pop(starts: deque[int]) -> int | None:
+    try:
+        return starts.popleft()
+    except IndexError:
+        return None
+
+
+def _report(fraction: float) -> None:
+    if listener := _listener.get():
+        listener(_stage.get(), fraction)
+
+
+def _core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _thread_count() -> int:
+    limit = _thread_limit.get()
+    return limit if limit > 0 else max(1, _core_count() + 1 + limit)
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_core_count(), thread_name_prefix="geocluster")
+
+
+if hasattr(os, "register_at_fork"):  # A forked child has none of its parent's threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
