@@ -1,0 +1,42 @@
+"""The library's one error and one warning, and the wording that their messages share."""
+
+import inspect
+import warnings
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+
+class GeoclusterError(ValueError):
+    """The input or a parameter cannot be used. The message says why, and what to try."""
+
+
+class GeoclusterWarning(UserWarning):
+    """There is a result, but probably not the one that was meant."""
+
+
+def warn(message: str) -> None:
+    """Warn at the user's own line, however deep the call is."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, GeoclusterWarning, stacklevel=level)
+
+
+def shown(value: Any) -> str:
+    """A value as the user would type it, cut short."""
+    text = repr(value.item() if isinstance(value, np.generic) else value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def listed(values: Iterable[Any], most: int = 30) -> str:
+    first = [shown(value) for value in islice(values, most + 1)]
+    return ", ".join(first[:most] + ["..."] * (len(first) > most)) or "none"
+
+
+def first_offenders(values: Any, wrong: np.ndarray, index: Any) -> str:
+    """Such as `first: 104.06 in row 0, 104.1 in row 7`."""
+    rows = np.flatnonzero(wrong)[:3]
+    return "first: " + ", ".join(f"{shown(values[i])} in row {shown(index[i])}" for i in rows)

@@ -1,0 +1,105 @@
+"""The estimator behind `cover`."""
+
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import NOISE, Bools, Points
+from ..core.balltree import BallTree
+from ..core.dbscan import radius_sq_of
+from ..core.locations import merge_locations
+from ..core.nearest import nearest
+from ..core.sphere import to_metres
+from ..frame.results import Columns
+from ..parameters import CoverParameters
+from ..siting.solver import Deadline
+from ..units import metres
+from .rows import Rows
+from .sites import SitedClusterer, Sites
+
+
+class Cover(CoverParameters, SitedClusterer):
+    """The fewest sites within a radius of every row, or those that cover the most weight.
+
+    Attributes
+    ----------
+    labels_, probabilities_
+        For each row. Label -1 is a row that no site covers, and -2 a row with no location.
+    n_clusters_
+        The number of sites that serve some row.
+    cluster_centers_
+        The longitude and latitude of each site, in the order of the labels.
+    optimal_
+        Whether the answer is proven to be the best.
+    bound_
+        The fewest sites that could do or, with `n_clusters`, the most weight they could cover.
+    """
+
+    _advice_for_noise = "Try a larger radius, or other candidates."
+    _names_sites = True
+
+    def _fit(self, rows: Rows, notes: list[str]) -> Columns:
+        from ..siting.cover import choose_sites  # SciPy's optimisers are slow to import.
+
+        tree, deadline = rows.locations.tree, Deadline(self.time_limit)
+        radius_sq = radius_sq_of(metres(self.radius))
+        self._reach_m = float(to_metres(radius_sq))
+        fixed = Sites.read(self.fixed, "fixed", rows, self)
+        offered = Sites.at(tree.points, tree.groups)
+        if self.candidates is not None:
+            offered = Sites.read(self.candidates, "candidates", rows, self)
+        chosen, unreachable = [np.empty(0, np.int64)], np.zeros(tree.size, bool)
+        self.optimal_, self.bound_, bounds = True, 0.0, tree.bounds
+        for group in range(rows.n_groups):
+            own, first = slice(*bounds[group : group + 2]), np.searchsorted(offered.groups, group)
+            points, weights = tree.points[:, own], tree.weights[own]
+            existing = fixed.points[:, fixed.groups == group]
+            candidates = merge_locations(
+                offered.points[:, first : np.searchsorted(offered.groups, group + 1)]
+            )
+            served = _reached(merge_locations(existing).tree, points, radius_sq)
+            reachable = _reached(candidates.tree, points, radius_sq)
+            unreachable[own], waiting = ~served & ~reachable, ~served & reachable
+            demand = merge_locations(points[:, waiting], weights[waiting]).tree
+            most = self._new_sites(existing.shape[1])
+            choice = choose_sites(demand, candidates.tree, radius_sq, most, deadline)
+            chosen.append(first + candidates.first_rows()[np.sort(choice.sites)])
+            self.optimal_ &= bool(choice.optimal)
+            self.bound_ += float(
+                choice.bound + (existing.shape[1] if most is None else weights[served].sum())
+            )
+
+        opened = offered.take(np.concatenate(chosen))
+        if self.candidates is None:
+            opened = Sites.on_rows(rows, opened.points, opened.groups)
+        columns = self._serve(fixed.joined(opened), tree)
+        if unreachable.any():
+            notes.append(
+                f"{unreachable[rows.locations.of_row].sum():,} rows have no candidate within "
+                f"radius={self.radius!r}, and are noise. Add candidates, or raise the radius."
+            )
+        if deadline.was_hit and not self.optimal_:
+            covered = tree.weights[columns["id"] != NOISE].sum()
+            outcome = (
+                f"{len(self._sites.groups):,} sites, where at least {self.bound_:,.0f} are needed"
+            )
+            if self.n_clusters is not None:
+                outcome = f"{covered:,.10g} covered, of at most {self.bound_:,.10g}"
+            notes.append(
+                f"Stopped at time_limit={self.time_limit:g} s with a valid answer, not proven "
+                f"optimal: {outcome}. Raise time_limit to search longer."
+            )
+        return columns
+
+    def _new_sites(self, n_fixed: int) -> int | None:
+        if self.n_clusters is None:
+            return None
+        self._check_fixed(n_fixed, self.n_clusters)
+        return int(self.n_clusters) - n_fixed
+
+    def _record(self) -> dict[str, Any]:
+        return super()._record() | {"optimal": self.optimal_, "bound": self.bound_}
+
+
+def _reached(sites: BallTree, points: Points, radius_sq: float) -> Bools:
+    return nearest(sites, points, below_sq=np.nextafter(radius_sq, np.inf))[0] >= 0

@@ -1,0 +1,1 @@
+"""Frames to arrays and back: coordinates, weights, groups, labels and result columns."""

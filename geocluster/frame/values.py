@@ -1,0 +1,87 @@
+"""Weights and group keys, read from a frame and checked."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Bools, Floats, Ints
+from ..errors import GeoclusterError, first_offenders
+from .finder import existing
+
+
+def values_of(data: Any, given: Any, parameter: str) -> pd.Series:
+    """A column by its name, or one value for each row."""
+    is_frame = isinstance(data, pd.DataFrame)
+    if isinstance(given, Hashable) and (is_frame or not isinstance(given, tuple | range)):
+        if not is_frame:
+            raise GeoclusterError(f"{parameter}={given!r} names a column, but an array has none.")
+        return data[existing(data, given, parameter)]
+    if np.shape(given) != (len(data),):
+        raise GeoclusterError(
+            f"{parameter} must have one value for each of the {len(data):,} rows, "
+            f"but has shape {np.shape(given)}."
+        )
+    if is_frame and isinstance(given, pd.Series) and not given.index.equals(data.index):
+        same_labels = given.index.is_unique and data.index.isin(given.index).all()
+        given = given.reindex(data.index) if same_labels else given
+    values = given.array if isinstance(given, pd.Series) else given
+    return pd.Series(values, index=data.index if is_frame else None)
+
+
+def read_weights(data: Any, weight: Any, used: Bools) -> Floats | None:
+    """The weight of every row. Only those in `used` have to be valid."""
+    if weight is None:
+        return None
+    column = values_of(data, weight, "weight")
+    numbers = column if column.dtype.kind in "biuf" else pd.to_numeric(column.astype(str), "coerce")
+    weights = numbers.to_numpy(np.float64, na_value=np.nan)
+    if (wrong := used & ~((weights >= 0) & (weights < np.inf))).any():
+        raise GeoclusterError(
+            f"Weights must be numbers of 0 or more, but {wrong.sum():,} of {wrong.size:,} are not "
+            f"({first_offenders(column.array, wrong, column.index)}). "
+            "Correct them, fill missing ones with fillna(0), or drop those rows."
+        )
+    return weights
+
+
+def key_columns(data: Any, by: Any) -> list[pd.Series]:
+    names = by if isinstance(by, list | tuple) and isinstance(data, pd.DataFrame) else [by]
+    if not names:
+        raise GeoclusterError("by must name at least one column, or be None.")
+    return [values_of(data, name, "by") for name in names]
+
+
+class Grouping(NamedTuple):
+    """The groups that a model was fitted on, numbered in the order of their keys."""
+
+    levels: list[pd.Index]
+    combinations: list[pd.Index]
+    """For each key column, the codes that occur for it together with those before it."""
+
+    @property
+    def size(self) -> int:
+        return max(len(self.combinations[-1]), 1)
+
+    @classmethod
+    def learn(cls, keys: list[pd.Series]) -> tuple["Grouping", Ints]:
+        """The grouping and each row's group. A missing key is a key like any other."""
+        grouping, groups = cls([], []), np.zeros(len(keys[0]), np.int64)
+        for key in keys:
+            codes, level = pd.factorize(key, sort=True)
+            groups, combinations = pd.factorize(groups * (len(level) + 1) + codes + 1, sort=True)
+            grouping.levels.append(pd.Index(level))
+            grouping.combinations.append(pd.Index(combinations))
+        return grouping, groups.astype(np.int64, copy=False)
+
+    def number(self, keys: list[pd.Series]) -> Ints:
+        """The group of each new row, or -1 for a key that was never seen."""
+        groups = np.zeros(len(keys[0]), np.int64)
+        for key, level, combinations in zip(keys, self.levels, self.combinations, strict=True):
+            codes = level.get_indexer(key)
+            known = (groups >= 0) & ((codes >= 0) | key.isna().to_numpy())
+            groups = np.where(
+                known, combinations.get_indexer(groups * (len(level) + 1) + codes + 1), -1
+            )
+        return groups

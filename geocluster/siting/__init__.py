@@ -1,0 +1,1 @@
+"""Placing facilities: the core's local searches, with SciPy's HiGHS for the exact steps."""

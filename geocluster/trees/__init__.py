@@ -1,0 +1,8 @@
+"""The trees behind a fitted HDBSCAN, as tables and plots. Distances are in metres."""
+
+from .condensed import CondensedTree
+from .linkage import SingleLinkageTree
+from .merges import RowMerges
+from .spanning import SpanningTree
+
+__all__ = ["CondensedTree", "RowMerges", "SingleLinkageTree", "SpanningTree"]
