@@ -1,0 +1,1 @@
+"""From labels to a finished study. Everything here works from columns alone."""

@@ -1,0 +1,86 @@
+"""From a grid of text to a table: finding the header, and typing each column without harm."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..frame.finder import candidate_sources, named_sources
+
+HEADER_SEARCH_ROWS = 60
+
+_MISSING = pa.array(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "-"])
+_TRUE, _FALSE = pa.array(["True", "TRUE", "true"]), pa.array(["False", "FALSE", "false"])
+# A leading zero or plus, or more digits than a number holds, marks a code and not a quantity.
+_WHOLE = r"^-?(0|[1-9][0-9]{0,17})$"
+_DECIMAL = r"^-?((0|[1-9][0-9]{0,14})(\.[0-9]+)?|\.[0-9]+|[0-9](\.[0-9]+[eE][-+]?|[eE][-+])[0-9]+)$"
+
+
+def find_header(rows: Sequence[Sequence[str]], lon: Hashable, lat: Hashable) -> int | None:
+    """The first row that names coordinates, or else the one above those that hold some."""
+    for number, row in enumerate(rows):
+        names = [cell.strip() for cell in row]
+        if lon is not None or lat is not None:
+            if lon in names or lat in names:
+                return number
+        elif named_sources(names, planar=False) or named_sources(names, planar=True):
+            # A title may speak of longitude too, but is not as wide as the table.
+            if 2 * sum(map(bool, names)) > max(sum(map(bool, other)) for other in rows):
+                return number
+    if lon is None and lat is None and rows:
+        widest = widest_row(rows)
+        if candidate_sources(pd.DataFrame(rows[widest + 1 :], dtype=object)):
+            return widest
+    return None
+
+
+def widest_row(rows: Sequence[Sequence[str]]) -> int:
+    """The first row that is nearly as full as any, which a title is not."""
+    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    return next(number for number, width in enumerate(widths) if 3 * width >= 2 * max(widths))
+
+
+def typed(column: pa.ChunkedArray, decimal_comma: bool = False) -> Any:
+    """Numbers or booleans if that is what all the text is, and otherwise the text."""
+    sample = _parsed(column[:200], decimal_comma)
+    parsed = _parsed(column, decimal_comma) if sample is not None else None
+    if parsed is None or parsed.null_count == len(parsed):
+        return column.to_pandas()
+    nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+    return parsed.to_pandas(types_mapper=nullable.get if parsed.null_count else None)
+
+
+def _parsed(column: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray | None:
+    text = pc.ascii_trim_whitespace(column)
+    if pc.any(missing := pc.is_in(text, _MISSING)).as_py():
+        text = pc.if_else(missing, None, text)
+    if _all_match(text, _WHOLE):
+        return text.cast(pa.int64())
+    if decimal_comma:
+        if _all_match(text, r"^-?[0-9]{1,3}(\.[0-9]{3})*$"):
+            return None  # 1.234 could be over a thousand.
+        text = pc.replace_substring(text, ",", ".")
+    if _all_match(text, _DECIMAL):
+        return text.cast(pa.float64())
+    if pc.all(pc.is_in(text.drop_null(), pa.concat_arrays([_TRUE, _FALSE]))).as_py():
+        return pc.if_else(text.is_valid(), pc.is_in(text, _TRUE), None)
+    return None
+
+
+def _all_match(text: pa.ChunkedArray, pattern: str) -> bool:
+    return all(
+        pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py()
+        for part in (text[:200], text)
+    )
+
+
+def table_of(names: Sequence[str], columns: Sequence[pd.Series]) -> pd.DataFrame:
+    """Name the columns, leaving out empty rows, and columns with neither a name nor a value."""
+    kept = [i for i, name in enumerate(names) if name.strip() or columns[i].notna().any()]
+    table = pd.DataFrame({i: columns[i] for i in kept}, copy=False)
+    table.columns = [names[i].strip() or f"column_{i + 1}" for i in kept]
+    if all(column.hasnans for column in columns):
+        table = table.dropna(how="all").reset_index(drop=True)
+    return table

@@ -1,0 +1,163 @@
+"""`geocluster.read`: any file of places, as a GeoDataFrame."""
+
+import os
+import zipfile
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+import pyogrio
+from pyogrio.errors import DataLayerError, DataSourceError
+from pyproj import CRS
+from pyproj.exceptions import CRSError
+
+from ..errors import GeoclusterError
+from ..frame.finder import find_source
+from ..frame.places import has_geometry, locate_table, with_geometry
+from ..frame.text import is_blank, parse_numbers
+from .delimited import read_delimited
+from .limits import MAX_BYTES, too_large
+from .spreadsheet import choose, read_spreadsheet, warn_of_others
+
+_DEFAULT_ENCODING = "utf-8-sig"
+
+
+def read(
+    path: str | os.PathLike[str],
+    lon: str | None = None,
+    lat: str | None = None,
+    crs: Any = None,
+    sheet: str | int | None = None,
+    encoding: str = _DEFAULT_ENCODING,
+) -> gpd.GeoDataFrame:
+    """Read a table or a GIS file of places.
+
+    Takes CSV and TSV (also gzipped), xlsx, xls, ods, Parquet, GeoParquet, and what GDAL reads:
+    GeoJSON, GeoPackage, a zipped shapefile, GPX, KML. A row with no usable coordinates is kept,
+    with no geometry.
+
+    Parameters
+    ----------
+    lon, lat
+        The coordinate columns, if they cannot be found by name or content.
+    crs
+        The coordinate reference system, for a table that is not in degrees. It overrides a file's own.
+    sheet
+        The name or position of a workbook's sheet, or of a GIS file's layer.
+    encoding
+        How the text was saved, such as "gbk", "cp1252" or "utf-16". It is never guessed.
+    """
+    file, declared = Path(path).expanduser(), _parse_crs(crs)
+    _check_readable(file)
+    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+    if suffix in (".csv", ".tsv", ".txt", ".tab"):
+        table = read_delimited(file, encoding, lon, lat)
+    elif suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+        table = read_spreadsheet(file, sheet, lon, lat)
+    elif suffix in (".parquet", ".geoparquet", ".pq"):
+        table = _read_parquet(file)
+    else:
+        table = _read_gis(file, sheet, encoding)
+    if has_geometry(table) and lon is None and lat is None:
+        return table if declared is None else table.set_crs(declared, allow_override=True)
+    return _located(pd.DataFrame(table), lon, lat, declared)
+
+
+def _parse_crs(crs: Any) -> CRS | None:
+    try:
+        return None if crs is None else CRS.from_user_input(crs)
+    except CRSError:
+        raise GeoclusterError(
+            f'crs={crs!r} is not a known CRS. Give a code such as "EPSG:27700".'
+        ) from None
+
+
+def _check_readable(path: Path) -> None:
+    if not path.exists():
+        raise FileNotFoundError(f"There is no file {str(path)!r}.")
+    size = (
+        sum(part.stat().st_size for part in path.rglob("*"))
+        if path.is_dir()
+        else path.stat().st_size
+    )
+    if size <= MAX_BYTES and zipfile.is_zipfile(path):
+        try:
+            with zipfile.ZipFile(path) as archive:
+                size = sum(member.file_size for member in archive.infolist())
+        except zipfile.BadZipFile as error:
+            raise GeoclusterError(f"{path.name} is damaged: {error}.") from None
+    if size > MAX_BYTES:
+        raise too_large(path, MAX_BYTES)
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    try:
+        has_shapes = b"geo" in (pyarrow.parquet.ParquetDataset(path).schema.metadata or {})
+        return gpd.read_parquet(path) if has_shapes else pd.read_parquet(path)
+    except pa.ArrowInvalid as error:
+        raise GeoclusterError(f"{path.name} is not a Parquet file: {error}") from None
+
+
+def _read_gis(path: Path, sheet: str | int | None, encoding: str) -> pd.DataFrame:
+    options = {} if encoding == _DEFAULT_ENCODING else {"encoding": encoding}
+    try:
+        layers = pyogrio.list_layers(path)
+        names = list(layers[:, 0])
+        if sheet is not None:
+            names = [choose(names, sheet, path)]
+        elif len(names) > 1:
+            counts = [
+                pyogrio.read_info(path, name, force_feature_count=True)["features"]
+                for name in names
+            ]
+            names = [
+                n for (n, kind), count in zip(layers, counts, strict=True) if kind and count
+            ] or names[:1]
+        if path.suffix.lower() == ".gpx":  # The other layers are other views of its tracks.
+            names = [name for name in names if name.endswith("points")][:1] or names
+        elif path.suffix.lower() not in (".kml", ".kmz"):  # Whose layers are only folders.
+            warn_of_others(names, path)
+            names = names[:1]
+        return pd.concat(
+            [pyogrio.read_dataframe(path, name, **options) for name in names], ignore_index=True
+        )
+    except UnicodeError:
+        raise GeoclusterError(
+            f'The text in {path.name} is not {encoding}. Give encoding=, such as "gbk" or "cp1252".'
+        ) from None
+    except (DataSourceError, DataLayerError) as error:
+        raise GeoclusterError(
+            f"Cannot read {path.name} as a GIS file ({str(error).partition(';')[0]}). "
+            "A table needs a name that ends in .csv, .tsv, .xlsx, .xls, .ods or .parquet."
+        ) from None
+
+
+def _located(
+    table: pd.DataFrame, lon: Hashable, lat: Hashable, crs: CRS | None
+) -> gpd.GeoDataFrame:
+    source = find_source(table, lon, lat)
+    table.columns = _distinct(table.columns)
+    for name, axis in (
+        zip(source.columns, ("lon", "lat"), strict=False) if len(source.columns) == 2 else ()
+    ):
+        if table[name].dtype.kind != "f":
+            numbers = parse_numbers(table[name], axis)
+            if is_blank(
+                table[name][np.isnan(numbers)]
+            ).all():  # Unreadable text is kept to be seen.
+                table[name] = numbers
+    return with_geometry(table, locate_table(table, source, crs))
+
+
+def _distinct(names: pd.Index) -> list[Hashable]:
+    distinct: list[Hashable] = []
+    for name in names:
+        while name in distinct:
+            name = f"{name}_"
+        distinct.append(name)
+    return distinct

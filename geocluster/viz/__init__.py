@@ -1,0 +1,1 @@
+"""Maps with folium, and plots with matplotlib."""

@@ -1,0 +1,42 @@
+/** The inverse of packing.py: JSON in which packed arrays become Int32Arrays. */
+async function unpack(base64) {
+  const text = atob(base64);
+  const compressed = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) compressed[i] = text.charCodeAt(i);
+  const stream = new Blob([compressed]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const headerEnd = 4 + new DataView(bytes.buffer).getUint32(0, true);
+
+  function restore(value) {
+    if (value === null || typeof value !== "object") return value;
+    if ("packedAt" in value) return readArray(bytes.subarray(headerEnd + value.packedAt), value.length);
+    if (!Array.isArray(value) || typeof value[0] === "object") {
+      for (const key of Object.keys(value)) value[key] = restore(value[key]);
+    }
+    return value;
+  }
+  return restore(JSON.parse(new TextDecoder().decode(bytes.subarray(4, headerEnd))));
+}
+
+function readArray(planes, n) {
+  const values = new Int32Array(n);
+  for (let i = 0, sum = 0; i < n; i++) {
+    const step = planes[i] | (planes[n + i] << 8) | (planes[2 * n + i] << 16) | (planes[3 * n + i] << 24);
+    values[i] = sum = (sum + ((step >>> 1) ^ -(step & 1))) | 0;
+  }
+  return values;
+}
+
+/** The box around each run of points, as [left, top, right, bottom]. */
+function boxesOf({ x, y, ends }) {
+  return Array.from(ends, (end, run) => {
+    const box = [Infinity, Infinity, -Infinity, -Infinity];
+    for (let i = run ? ends[run - 1] : 0; i < end; i++) {
+      if (x[i] < box[0]) box[0] = x[i];
+      if (y[i] < box[1]) box[1] = y[i];
+      if (x[i] > box[2]) box[2] = x[i];
+      if (y[i] > box[3]) box[3] = y[i];
+    }
+    return box;
+  });
+}

@@ -1,0 +1,208 @@
+"""Everything that the map shows, as plain data."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..analysis.outlines import outline_degrees
+from ..analysis.summary import summary, weight_heading
+from ..analysis.clusters import Clusters
+from ..core import sphere
+from ..core.arrays import NOISE, Floats, Ints
+from ..core.ordering import morton_keys, sort_order
+from ..core.threads import stage
+from ..drawing import NOISE_COLOR, PALETTE
+from ..errors import GeoclusterError
+from ..frame.finder import existing
+from ..frame.labels import Labelled
+from ..frame.values import values_of
+from ..units import metres
+from .captions import describe_rows, describe_run
+from .colors import cluster_colors
+from .packing import WORLD, mercator, rings_of
+
+MAX_ROWS = 3_000_000
+MAX_CLUSTERS = 200_000
+
+_FACTS = {
+    "share": "Share of rows",
+    "lat": "Latitude",
+    "lon": "Longitude",
+    "radius_m": "Radius",
+    "radius_p90_m": "90% within",
+    "mean_distance_m": "Mean distance",
+    "area_km2": "Area (convex), km²",
+    "density_per_km2": "Rows per km²",
+    "mean_probability": "Mean probability",
+}
+
+
+@dataclass(frozen=True)
+class Look:
+    tooltip: Any = None
+    name: Hashable = None
+    title: str | None = None
+    outlines: bool = True
+    centroids: bool = True
+    noise: bool = True
+
+
+def check_drawable(count: int, limit: int = MAX_ROWS, unit: str = "rows") -> None:
+    if count > limit:
+        raise GeoclusterError(
+            f"A map holds {limit:,} {unit}, but there are {count:,}. Map one region, or "
+            f"out.sample({limit // 3:_}), or write GeoPackage and open that in a GIS."
+        )
+
+
+def build_scene(clusters: Clusters, look: Look) -> dict[str, Any]:
+    labelled = clusters.labelled
+    check_drawable(len(clusters), MAX_CLUSTERS, "clusters")
+    names = look.tooltip if pd.api.types.is_list_like(look.tooltip) else [look.tooltip]
+    columns = [existing(labelled.frame, name, "tooltip") for name in names if name is not None]
+    table, places = summary(clusters, look.name), labelled.places
+
+    # Noise first, then cluster by cluster along the curve, so that steps between points are short.
+    rows = np.flatnonzero(places.located)
+    layers = labelled.codes[rows].clip(NOISE) + 1
+    rows = rows[sort_order(morton_keys(places.points(rows)), layers)[0]]
+    lon = sphere.unwrapped(places.lon[rows])
+    middle = (lon.min() + lon.max()) / 2 if rows.size else 0.0
+    x, y = mercator(lon, places.lat[rows])
+    probability, run = labelled.numbers_beside("probability"), labelled.run
+    scene = {
+        "world": WORLD,
+        "title": None if look.title is None else str(look.title),
+        "captions": [describe_rows(labelled), describe_run(run)],
+        "palette": [*PALETTE, NOISE_COLOR],
+        "show": {
+            "outlines": bool(look.outlines),
+            "centroids": bool(look.centroids),
+            "noise": bool(look.noise),
+        },
+        "points": {
+            "x": x,
+            "y": y,
+            "ends": np.bincount(layers, minlength=len(clusters) + 1).cumsum(),
+            "percent": None
+            if probability is None
+            else np.rint(np.nan_to_num(probability[rows]).clip(0, 1) * 100),
+            "size": _sizes(clusters, rows),
+        },
+        "tooltips": [_tooltip(labelled.frame[column].iloc[rows]) for column in columns],
+        "clusters": _clusters(clusters, table, middle),
+        "outlines": _outlines(clusters, middle, np.ptp(lon) if rows.size else 0)
+        if look.outlines
+        else None,
+        "serviceRadius": metres(run["parameters"]["radius"])
+        if run.get("algorithm") == "cover"
+        else None,
+    }
+    stage("Drawing")
+    return scene
+
+
+def _near(lon: Floats, middle: float) -> Floats:
+    return lon - 360 * np.round((lon - middle) / 360)
+
+
+def _sizes(clusters: Clusters, rows: Ints) -> Floats | None:
+    """From 0 to 15, so that a point's area follows its weight."""
+    if clusters.weight is None:
+        return None
+    column = values_of(clusters.labelled.frame, clusters.weight, "weight")
+    weights = pd.to_numeric(column, "coerce").to_numpy(float, na_value=0)[rows].clip(0, 1e300)
+    return np.rint(15 * np.sqrt(weights / (weights.max(initial=0) or 1)))
+
+
+def _tooltip(column: pd.Series) -> dict[str, Any]:
+    """Each distinct value's text once, and a code for each row."""
+    if column.dtype.kind == "f":
+        codes, numbers = pd.factorize(column)
+        digits = 7 if column.dtype.itemsize < 8 else 15
+        texts = [f"{number:.{digits}g}" for number in numbers.tolist()]
+    else:
+        codes, words = pd.factorize(
+            column.map(str, na_action="ignore") if column.dtype == object else column
+        )
+        texts = list(map(str, words))
+    return {"heading": str(column.name), "texts": texts, "codes": codes}
+
+
+def _clusters(clusters: Clusters, table: pd.DataFrame, middle: float) -> dict[str, Any]:
+    lon, lat = clusters.center_degrees
+    x, y = mercator(_near(lon, middle), lat)
+    facts = [
+        {
+            "heading": heading,
+            "metres": name.endswith("_m"),
+            "percent": name == "share",
+            "values": _rounded(table[name], name),
+        }
+        for name, heading in _FACTS.items()
+        if table[name].notna().any()
+    ]
+    loads = (
+        None
+        if clusters.weight is None
+        else _rounded(table[weight_heading(clusters.weight)], "load")
+    )
+    if loads is not None:
+        facts.insert(0, {"heading": weight_heading(clusters.weight), "values": loads})
+    if "site" in table:
+        facts.insert(
+            0,
+            {"heading": "Site", "values": [None if pd.isna(s) else str(s) for s in table["site"]]},
+        )
+    return {
+        "names": table["name"].tolist(),
+        "ids": [str(label) for label in table.index],
+        "x": x,
+        "y": y,
+        "colors": cluster_colors(clusters.locations.tree, sphere.unit_vectors(lon, lat)),
+        "areSites": clusters.labelled.fitted_degrees is not None,
+        "fixed": is_fixed(clusters.labelled),
+        "loads": loads,
+        "facts": facts,
+    }
+
+
+def is_fixed(labelled: Labelled) -> np.ndarray:
+    column = labelled.beside("fixed")
+    if column is None or labelled.fitted_degrees is None:
+        return np.zeros(len(labelled.ids), bool)
+    return column.iloc[labelled.firsts].isin([True, "True"]).to_numpy()
+
+
+def _rounded(values: pd.Series, name: str) -> list[float | None]:
+    style = ".5f" if name in ("lon", "lat") else ".10g" if name == "load" else ".3g"
+    return [
+        float(format(value, style)) if np.isfinite(value) else None for value in values.tolist()
+    ]
+
+
+def _outlines(clusters: Clusters, middle: float, width: float) -> dict[str, Any]:
+    polygons, _ = outline_degrees(clusters, "concave", 0)
+    for cluster in np.flatnonzero(shapely.get_num_geometries(polygons) > 1) if width < 300 else ():
+        parts = shapely.get_parts(polygons[cluster])  # Sew up the cut at the antimeridian.
+        moved = [
+            shapely.transform(
+                part, lambda xy: xy + (_near(xy[:, 0].mean(), middle) - xy[:, 0].mean(), 0)
+            )
+            for part in parts
+        ]
+        polygons[cluster] = shapely.union_all(moved, grid_size=1e-9)
+    vertices, lengths, owners = rings_of(polygons)
+    means = (
+        np.add.reduceat(vertices[:, 0], lengths.cumsum() - lengths) / lengths
+        if lengths.size
+        else lengths
+    )
+    x, y = mercator(
+        vertices[:, 0] + np.repeat(_near(means, middle) - means, lengths), vertices[:, 1]
+    )
+    return {"x": x, "y": y, "ends": lengths.cumsum(), "owners": owners}
