@@ -1,0 +1,5 @@
+"""`python -m geocluster`."""
+
+from .cli import main
+
+main()

@@ -1,0 +1,38 @@
+"""The command line. Only `jobs` and `outputs` load the heavy libraries, and only when run."""
+
+import os
+import signal
+import sys
+import warnings
+from typing import Any
+
+from ..errors import GeoclusterError
+from .commands import app
+from .terminal import say
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0, with 2 for a mistake or a file that cannot be written, or 130 on Ctrl-C."""
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
+            code = app(arguments, prog_name="geocluster", standalone_mode=False)
+        except (GeoclusterError, OSError) as error:
+            say(f"Error: {error}")
+            code = 2
+        except MemoryError:
+            say("Error: out of memory. Split the input, or use Parquet with --scheduler local.")
+            code = 2
+        except Exception as error:
+            if not hasattr(error, "format_message"):  # Typer's own complaints about arguments.
+                raise
+            say(f"Error: {error.format_message()} See --help.")
+            code = 2
+    if code == 128 + signal.SIGINT:  # Do not wait for a solver that is still running.
+        sys.stderr.flush()
+        os._exit(code)
+    sys.exit(code or 0)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    say(f"Warning: {message}")

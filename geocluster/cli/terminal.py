@@ -1,0 +1,82 @@
+"""What the command line prints: results on stdout, and everything else on stderr."""
+
+import re
+import sys
+from typing import Any
+
+import pandas as pd
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_MOST_ROWS = 40
+_LEFT_TO_FILES = "radius_p90_m density_per_km2 mean_probability area_km2 share mean_distance_m site lon lat".split()
+_FORMATS = {
+    "lon": ".4f",
+    "lat": ".4f",
+    "share": ".1%",
+    "noise_share": ".1%",
+    "largest_share": ".1%",
+}
+
+
+def inert(text: Any) -> str:
+    """Text that cannot steer the terminal."""
+    return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], str(text))
+
+
+def say(message: str) -> None:
+    print(inert(message), file=sys.stderr)
+
+
+def show(table: pd.DataFrame, as_json: bool) -> None:
+    """A table on a terminal, CSV in a pipe, or JSON on request."""
+    if as_json:
+        print(table.to_json(orient="records", double_precision=15, date_format="iso"))
+    elif sys.stdout.isatty():
+        _show_on_terminal(table)
+    else:
+        from ..io.tables import write_csv
+
+        write_csv(table, sys.stdout.buffer, "utf-8")
+
+
+def _show_on_terminal(table: pd.DataFrame) -> None:
+    from rich import box
+    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    console = Console()
+    cells = {
+        str(name): [_cell(str(name), value) for value in column.head(_MOST_ROWS)]
+        for name, column in table.items()
+    }
+    for name in _LEFT_TO_FILES:
+        if (
+            sum(max(map(cell_len, [heading, *texts])) + 2 for heading, texts in cells.items())
+            > console.width
+        ):
+            cells.pop(name, None)
+    columns = [
+        Column(Text(inert(name)), justify="left" if name == "name" else "right", overflow="fold")
+        for name in cells
+    ]
+    grid = Table(
+        *columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True
+    )
+    for row in zip(*cells.values(), strict=True):
+        grid.add_row(*map(Text, row))
+    console.print(grid)
+    if len(table) > _MOST_ROWS:
+        say(f"... and {len(table) - _MOST_ROWS:,} more. Pipe the output to get them all.")
+
+
+def _cell(heading: str, value: Any) -> str:
+    if value is None or value is pd.NA or value != value:
+        return ""
+    if isinstance(value, float):
+        return format(
+            value, _FORMATS.get(heading, ".3g" if abs(value) < 100 or abs(value) > 1e10 else ",.0f")
+        )
+    is_amount = type(value) is int and heading != "site" and not heading.endswith("_id")
+    return f"{value:,}" if is_amount else inert(value)
