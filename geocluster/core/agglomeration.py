@@ -206,8 +206,8 @@ def _farthest(gathered: Floats, size: int, latest: Vector, afresh: bool) -> int:
 @inlined
 def _toward(point: Vector, mean: Vector, fraction: float) -> Vector:
     """The point moved a fraction of the way to the mean, along the great circle."""
-    keep, take = 1 - fraction, fraction
-    if (chord_sq := squared_chord(point, mean)) > 1e-10:  # A shorter arc is straight.
+    keep, take, chord_sq = 1 - fraction, fraction, squared_chord(point, mean)
+    if chord_sq > 1e-10:  # A shorter arc is straight.
         angle = 2 * math.asin(min(math.sqrt(chord_sq) / 2, 1.0))
         keep, take = math.sin(keep * angle) / angle, math.sin(take * angle) / angle
     x, y, z = point

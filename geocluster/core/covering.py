@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Bools, Floats, Ints
-from .jit import helper, inlined, kernel
+from .jit import helper, inlined, kernel, viewing
 from .threads import in_parallel
 
 
@@ -48,7 +48,7 @@ def dominated(lists: Lists, holders: Lists, *, keep_larger: bool) -> Bools:
     return needless
 
 
-@inlined
+@viewing
 def _items(lists: Lists, i: int) -> Ints:
     return lists.items[lists.starts[i] : lists.starts[i + 1]]
 

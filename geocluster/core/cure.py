@@ -15,7 +15,7 @@ from .threads import stage
 
 UNSAMPLED_ROWS = 20_000
 POINTS_PER_PARTITION = 25_000
-REACH = 3.0
+REACH = 5.0
 """A cluster reaches this many times as far from its representatives as its sampled members."""
 
 _LEAST_VILLAGE = 5  # Fewer points than this can be dense by chance.

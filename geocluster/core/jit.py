@@ -42,6 +42,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(**options)(function))
 
 
+def viewing(function: Function) -> Function:
+    """Compile a helper that returns a view, which Numba allows only by pasting it in."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 @intrinsic(prefer_literal=True)
 def _local_array(_: Any, size: Any, scalar: Any) -> Any:
     array_type = types.Array(scalar.instance_type, 1, "C")

@@ -64,10 +64,8 @@ def _pack(
         if room[labels[i]] < weights[i]:
             labels[i], best_cost = -1, np.inf
             for c in range(room.size):
-                if (
-                    room[c] >= weights[i]
-                    and (cost := _cost(market, point_at(points, i), c)) < best_cost
-                ):
+                cost = _cost(market, point_at(points, i), c) if room[c] >= weights[i] else np.inf
+                if cost < best_cost:
                     labels[i], best_cost = c, cost
         if labels[i] >= 0:
             room[labels[i]] -= weights[i]

@@ -151,7 +151,7 @@ def _grade(
         if cluster_of[i] < 0:
             continue
         own = verdicts[cluster_of[i]]
-        outlier_scores[i] = 1 - own.densest_m / level_m[i]
+        outlier_scores[i] = max(1 - own.densest_m / level_m[i], 0.0)
         if own.label != NOISE:
             highest_m = clusters[own.label].death_m
             if max(level_m[i], highest_m) < verdicts[own.label].reach_m:

@@ -1,0 +1,165 @@
+import hdbscan as reference
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import cluster
+from sklearn.metrics import adjusted_rand_score
+
+from geocluster import HDBSCAN, GeoclusterWarning, datasets
+
+from . import oracles, shapes
+from .oracles import partition
+
+REAL = np.unique(datasets.places().get_coordinates().to_numpy(), axis=0)
+
+
+def peer(points, size, samples, **options):
+    model = reference.HDBSCAN(size, samples - 1, metric="precomputed", **options)
+    return model.fit(oracles.haversine(points))
+
+
+@pytest.mark.may_warn
+@given(
+    st.data(),
+    shapes.awkward_points(),
+    st.integers(2, 20),
+    st.integers(1, 12),
+    st.sampled_from(["eom", "leaf"]),
+    st.sampled_from([0, 0, 333.3, 2500.7]),
+)
+def test_equals_brute_force(data, points, size, samples, method, epsilon):
+    weights = data.draw(shapes.weights_for(points))
+    labels, probabilities = oracles.hdbscan(points, size, samples, weights, method, epsilon)
+    model = HDBSCAN(size, samples, cluster_selection_method=method, cluster_selection_epsilon=epsilon)
+    model.fit(points, sample_weight=weights)
+    assert partition(model.labels_) == partition(labels)
+    np.testing.assert_allclose(model.probabilities_, probabilities, atol=1e-7)
+    assert ((model.outlier_scores_ >= 0) & (model.outlier_scores_ <= 1)).all()
+
+
+@pytest.mark.parametrize(("size", "least_ari"), [(5, 0.93), (15, 0.98), (40, 0.98)])
+def test_agrees_with_scikit_learn_on_real_places(size, least_ari):
+    ours = HDBSCAN(size).fit(REAL)
+    agreement = []
+    for seed in range(3):  # scikit-learn breaks ties by row order, which can cost it a cluster.
+        order = np.random.default_rng(seed).permutation(len(REAL))
+        theirs = cluster.HDBSCAN(size, metric="haversine", copy=True).fit(np.radians(REAL[order, ::-1]))
+        agreement.append(adjusted_rand_score(ours.labels_[order], theirs.labels_))
+    weights = np.sort(theirs._single_linkage_tree_["value"]) * shapes.RADIUS_M
+    np.testing.assert_allclose(ours.minimum_spanning_tree_.to_pandas().distance_m, weights, rtol=0, atol=1e-6)
+    assert np.median(agreement) >= least_ari
+
+
+@pytest.mark.parametrize("epsilon", [0.0, 400.0, 900.0])
+def test_glosh_and_epsilon_agree_with_the_hdbscan_package(epsilon):
+    points = shapes.city(900)  # With two samples no edges tie, so the two must agree exactly.
+    ours = HDBSCAN(15, 2, cluster_selection_epsilon=epsilon).fit(points)
+    theirs = peer(points, 15, 2, cluster_selection_epsilon=epsilon)
+    assert partition(ours.labels_) == partition(theirs.labels_)
+    np.testing.assert_allclose(ours.probabilities_, theirs.probabilities_, atol=1e-7)
+    np.testing.assert_allclose(ours.outlier_scores_, theirs.outlier_scores_, atol=1e-7)
+
+
+@pytest.mark.parametrize(("n", "size", "samples"), [(100, 5, 5), (600, 12, 12), (2000, 40, 15), (4900, 70, 15)])
+def test_default_sizes(n, size, samples):
+    points = shapes.city(n)
+    model = HDBSCAN().fit(points)
+    assert (model.min_cluster_size_, model.min_samples_) == (size, samples)
+    assert np.array_equal(model.labels_, HDBSCAN().fit(points, sample_weight=np.full(n, 0.1)).labels_)
+
+
+@pytest.mark.parametrize("noise", [0, 1e-9, 1e-8])
+@pytest.mark.parametrize("seed", range(4))
+def test_repeated_addresses_do_not_shatter_districts(seed, noise):
+    clean = shapes.towns(sizes=(150, 150), spread_m=300, apart_m=8000, seed=10 * seed)
+    points = np.r_[clean, np.repeat(clean[::50], 8, axis=0)]
+    noisy = points + np.random.default_rng(0).normal(0, noise, points.shape)
+    model = HDBSCAN(5).fit(noisy)
+    assert partition(model.labels_) == partition(oracles.hdbscan(points, 5, 5)[0])
+    assert model.n_clusters_ <= 3 < 10 <= cluster.HDBSCAN(5, copy=True).fit_predict(oracles.vectors(noisy)).max()
+
+
+@pytest.mark.parametrize("copies", [14, 15, 16])
+def test_one_pile_leaves_probabilities_graded(copies):
+    clean = shapes.towns(sizes=(150, 150), spread_m=300, apart_m=8000)
+    model = HDBSCAN(15).fit(np.r_[clean, np.repeat(clean[[5]], copies, axis=0)])
+    assert model.n_clusters_ == 2
+    assert 0.2 < np.median(model.probabilities_[:150]) < 1
+    assert np.isfinite(model.outlier_scores_).all()
+
+
+@pytest.mark.parametrize("noise", [0, 1e-9])
+@pytest.mark.parametrize("n_piles", [1, 2, 3, 7])
+def test_a_large_pile_is_never_noise(n_piles, noise):
+    piles = np.repeat(shapes.globe(n_piles), 30, axis=0)
+    piles += np.random.default_rng(0).normal(0, noise, piles.shape)
+    labels = HDBSCAN(5).fit_predict(piles).reshape(n_piles, 30)
+    assert (labels >= 0).all() and (labels == labels[:, :1]).all()
+    assert n_piles > 3 or len(np.unique(labels)) == n_piles
+
+
+def test_a_remote_pile_is_its_own_cluster():
+    points = np.r_[shapes.towns(sizes=(60, 60), apart_m=140_000), shapes.offset((104, 30), [[160_000, 0]] * 40)]
+    assert partition(HDBSCAN(10).fit_predict(points)) == shapes.truth((60, 60, 40)).tolist()
+
+
+@pytest.mark.parametrize(("epsilon", "count"), [(0, 8), ("300 m", 4), ("1 km", 2)])
+def test_epsilon_stops_splits(epsilon, count):
+    easts = [a + b + c for a in (0, 20_000) for b in (0, 600) for c in (0, 150)]
+    points = np.concatenate([shapes.town((30, 0), 20, 10, east, (east, 0)) for east in easts])
+    assert HDBSCAN(10, cluster_selection_epsilon=epsilon).fit(points).n_clusters_ == count
+
+
+@pytest.mark.parametrize("method", ["eom", "leaf"])
+@pytest.mark.parametrize("n_strays", [0, 1, 3, 8])
+def test_a_lone_village_keeps_its_people_and_not_the_strays(n_strays, method):
+    points = np.r_[shapes.town((25, 60), 100, 50), shapes.town((25, 60), n_strays, 60_000, 1)]
+    labels = HDBSCAN(20, allow_single_cluster=True, cluster_selection_method=method).fit_predict(points)
+    assert labels.tolist() == [0] * 100 + [-1] * n_strays
+
+
+def test_too_large_a_cluster_gives_way_to_its_parts():
+    points = np.r_[shapes.towns(sizes=(60, 60), apart_m=450), shapes.town((105, 30), 60, 100)]
+    options = {"min_cluster_size": 20, "cluster_selection_epsilon": "1 km"}
+    assert HDBSCAN(**options).fit(points).n_clusters_ == 2
+    assert HDBSCAN(**options, max_cluster_size=100).fit(points).n_clusters_ == 3
+
+
+def test_too_large_a_leaf_keeps_its_densest_members():
+    points = shapes.towns(sizes=(200, 40))
+    model = HDBSCAN(30, 5, max_cluster_size=120).fit(points)
+    assert 115 <= np.count_nonzero(model.labels_[:200] == 0) <= 120
+    assert (model.labels_[200:] == 1).all()
+    kept = model.labels_[:200] == 0
+    assert model.outlier_scores_[:200][kept].max() < model.outlier_scores_[:200][~kept].min()
+
+
+def test_too_large_a_location_stays_with_a_warning():
+    points = np.r_[shapes.towns(), np.repeat(shapes.towns()[:1], 70, axis=0)]
+    with pytest.warns(GeoclusterWarning, match="exceed max_cluster_size=50"):
+        labels = HDBSCAN(10, max_cluster_size=50).fit_predict(points)
+    assert np.flatnonzero(labels == 0).tolist() == [0, *range(80, 150)]
+
+
+@pytest.mark.may_warn
+@given(st.data(), shapes.awkward_points(), st.integers(2, 15), st.booleans(), st.none() | st.integers(15, 60), st.sampled_from([0, 0.6]))
+def test_predict_returns_the_fitted_labels_under_every_option(data, points, size, single, most, least):
+    model = HDBSCAN(size, allow_single_cluster=single, max_cluster_size=most, min_probability=least)
+    weights = data.draw(shapes.weights_for(points))
+    model.fit(points, sample_weight=None if weights is None else weights - 1)
+    assert np.array_equal(model.predict(points), model.labels_)
+
+
+def test_new_points_join_the_cluster_around_them():
+    model = HDBSCAN(15).fit(shapes.towns(sizes=(60, 40)))
+    new = shapes.offset((104, 30), [[10, 10], [5020, -30], [0, 80_000]])
+    assert model.predict(new).tolist() == [0, 1, -1]
+
+
+@pytest.mark.parametrize("n", range(1, 5))
+def test_too_few_rows_are_noise(n):
+    with pytest.warns(GeoclusterWarning, match=f"All {n} rows are noise.*min_cluster_size"):
+        out = shapes.frame(shapes.town((7, 46), n, 50)).cluster.hdbscan(5)
+    assert out.cluster_id.tolist() == [-1] * n
+    assert np.isfinite(out.cluster_outlier_score).all()
