@@ -181,7 +181,7 @@ class ClusterAccessor(NotAColumn):
             return scores.score(self._clusters(column, lon, lat, weight), truth)
 
     def sweep(
-        self, algorithm: str, *, silhouette: bool = False, dbcv: bool = False, **parameters: Any
+        self, algorithm: str, /, *, silhouette: bool = False, dbcv: bool = False, **parameters: Any
     ) -> pd.DataFrame:
         """Score every combination of the parameters that are given as lists.
 
@@ -225,7 +225,8 @@ class ClusterAccessor(NotAColumn):
         outlines, centroids, noise
             Whether to show them.
         """
-        from .viz import map as maps, scene
+        from .viz import map as maps
+        from .viz import scene
 
         scene.check_drawable(len(self._frame))
         look = scene.Look(tooltip, name, title, outlines, centroids, noise)

@@ -3,6 +3,8 @@
 With pandas' own registration, `df.cluster == 0` would be silently False on every such frame.
 """
 
+import sys
+from importlib import import_module
 from typing import Any, NoReturn
 
 import geopandas as gpd
@@ -31,20 +33,35 @@ class NotAColumn:
         raise AttributeError(f"There is no df.cluster.{name}. {USE_BRACKETS}")
 
 
-class _OnDataFrames:
+class _OnPlainFrames:
+    def __init__(self, module: str, name: str) -> None:
+        self._module, self._name = module, name
+
     def __get__(self, frame: Any, owner: type | None = None) -> Any:
-        if frame is not None and not isinstance(frame, gpd.GeoDataFrame) and "cluster" in frame:
-            raise AttributeError("cluster")  # pandas then looks among the columns.
-        from .accessor import ClusterAccessor
+        if frame is not None and self._yields_to_column(frame):
+            raise AttributeError("cluster")  # The frame then looks among its columns.
+        accessor = getattr(import_module(self._module, __package__), self._name)
+        return accessor if frame is None else accessor(frame)
 
-        return ClusterAccessor if frame is None else ClusterAccessor(frame)
+    def _yields_to_column(self, frame: Any) -> bool:
+        return "cluster" in frame.columns
 
 
-class _OnGeoDataFrames(_OnDataFrames):
+class _OnGeoFrames(_OnPlainFrames):
+    def _yields_to_column(self, frame: Any) -> bool:
+        return False
+
     def __set__(self, frame: Any, value: Any) -> NoReturn:
         raise TypeError(USE_BRACKETS)
 
 
 def register() -> None:
-    pd.DataFrame.cluster = _OnDataFrames()
-    gpd.GeoDataFrame.cluster = _OnGeoDataFrames()
+    """Add the accessor to pandas and, if it is already imported, to Dask."""
+    pd.DataFrame.cluster = _OnPlainFrames(".accessor", "ClusterAccessor")
+    gpd.GeoDataFrame.cluster = _OnGeoFrames(".accessor", "ClusterAccessor")
+    for module, name, kind in (
+        ("dask.dataframe", "DataFrame", _OnPlainFrames),
+        ("dask_geopandas", "GeoDataFrame", _OnGeoFrames),
+    ):
+        if (frames := getattr(sys.modules.get(module), name, None)) is not None:
+            frames.cluster = kind(".distributed.accessor", "DaskClusterAccessor")

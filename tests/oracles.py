@@ -39,7 +39,10 @@ def distinct(points, weights=None):
 def partition(labels):
     """Labels renumbered by first appearance, so that equal partitions are equal lists."""
     numbers = {}
-    return [label if label < 0 else numbers.setdefault(label, len(numbers)) for label in np.asarray(labels).tolist()]
+    return [
+        label if label < 0 else numbers.setdefault(label, len(numbers))
+        for label in np.asarray(labels).tolist()
+    ]
 
 
 def core_distances(distances, weights, min_samples):
@@ -76,13 +79,17 @@ def condense(reach, weights, members, birth, size, exits):
         level = max(minimum_spanning_tree(own).max(), own.diagonal().max())
         _, parts = connected_components(own < level - TIE_M)
         parts[own.diagonal() >= level - TIE_M] = -1
-        large = [alive[parts == p] for p in set(parts) - {-1} if weights[alive[parts == p]].sum() >= size]
+        large = [
+            alive[parts == p] for p in set(parts) - {-1} if weights[alive[parts == p]].sum() >= size
+        ]
         leaving = np.setdiff1d(alive, large[0]) if len(large) == 1 else alive
         cluster.stability += weights[leaving].sum() * (1 / level - 1 / birth)
         exits[leaving] = level
         if len(large) != 1:
             cluster.death = level
-            cluster.children = [condense(reach, weights, part, level, size, exits) for part in large]
+            cluster.children = [
+                condense(reach, weights, part, level, size, exits) for part in large
+            ]
             return cluster
         alive = large[0]
 
@@ -93,7 +100,9 @@ def select(cluster, method, epsilon):
     stability = sum(value for _, value in below)
     if not below or (method == "eom" and cluster.stability >= stability * (1 - 1e-10)):
         return [cluster], cluster.stability
-    return [cluster] if cluster.death < epsilon else [c for chosen, _ in below for c in chosen], stability
+    return [cluster] if cluster.death < epsilon else [
+        c for chosen, _ in below for c in chosen
+    ], stability
 
 
 def hdbscan(points, size, min_samples, weights=None, method="eom", epsilon=0):

@@ -58,7 +58,9 @@ def city(n=3000, origin=(13.4, 52.5), seed=0, n_spots=10):
 
 def globe(n, seed=0):
     rng = np.random.default_rng(seed)
-    return np.column_stack([rng.uniform(-180, 180, n), np.degrees(np.arcsin(rng.uniform(-1, 1, n)))])
+    return np.column_stack(
+        [rng.uniform(-180, 180, n), np.degrees(np.arcsin(rng.uniform(-1, 1, n)))]
+    )
 
 
 def frame(points, crs=4326, index=None, **columns):
@@ -80,7 +82,9 @@ def awkward_points(draw, least=0, most=250):
     elif kind == "grid":
         points = rng.integers(0, 16, (n, 2)) * [0.01, -0.01 * np.sign(origin[1])] + origin
     elif kind == "line":
-        points = offset(origin, np.column_stack([np.zeros(n), 200 * rng.integers(2 * n + 1, size=n)]))
+        points = offset(
+            origin, np.column_stack([np.zeros(n), 200 * rng.integers(2 * n + 1, size=n)])
+        )
     else:
         points = city(n, origin, seed, n_spots=4).round(3 if kind == "rounded" else 12)
     if kind == "antipodes":

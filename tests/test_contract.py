@@ -36,14 +36,18 @@ def results(out):
 
 @pytest.fixture(scope="module")
 def rows():
-    return shapes.frame(shapes.city(600).round(3), size=np.random.default_rng(0).lognormal(size=600))
+    return shapes.frame(
+        shapes.city(600).round(3), size=np.random.default_rng(0).lognormal(size=600)
+    )
 
 
 @each_model
 @pytest.mark.parametrize("weight", [None, "size"])
 def test_row_order_changes_nothing(model, rows, weight):
     shuffled = run(model, rows.sample(frac=1, random_state=0), weight=weight).sort_index()
-    pd.testing.assert_frame_equal(results(shuffled), results(run(model, rows, weight=weight)), check_exact=True)
+    pd.testing.assert_frame_equal(
+        results(shuffled), results(run(model, rows, weight=weight)), check_exact=True
+    )
 
 
 def large_results(model, n_jobs=-1):
@@ -67,13 +71,18 @@ def test_threads_and_forks_change_nothing(model):
 def test_a_whole_weight_equals_repeated_rows(model, rows):
     weights = np.random.default_rng(1).integers(1, 4, len(rows))
     repeated = run(model, rows.loc[rows.index.repeat(weights)])
-    pd.testing.assert_frame_equal(results(repeated)[~repeated.index.duplicated()], results(run(model, rows, weight=weights)))
+    pd.testing.assert_frame_equal(
+        results(repeated)[~repeated.index.duplicated()], results(run(model, rows, weight=weights))
+    )
 
 
 @each_model
 def test_a_row_of_no_weight_shapes_nothing_and_is_predicted(model, rows):
     weights = (np.arange(len(rows)) % 5 > 0).astype(int)
-    labels, without = clone(model).fit_predict(rows, sample_weight=weights), clone(model).fit(rows[weights > 0])
+    labels, without = (
+        clone(model).fit_predict(rows, sample_weight=weights),
+        clone(model).fit(rows[weights > 0]),
+    )
     assert np.array_equal(labels, without.predict(rows))
 
 
@@ -85,7 +94,9 @@ def test_predict_pickle_and_pipeline(model, rows):
     assert np.array_equal(fitted.predict(rows), fitted.labels_)
     assert np.array_equal(run(model, rows).cluster_id, fitted.labels_)
     pipeline = make_pipeline(FunctionTransformer(np.fliplr), clone(model))
-    assert np.array_equal(pipeline.fit_predict(rows.get_coordinates().to_numpy()[:, ::-1]), fitted.labels_)
+    assert np.array_equal(
+        pipeline.fit_predict(rows.get_coordinates().to_numpy()[:, ::-1]), fitted.labels_
+    )
 
 
 @each_model
@@ -123,7 +134,12 @@ def test_nothing_to_cluster_gives_nothing(model, rows, n, by):
     out = run(model, shapes.frame(np.full((n, 2), np.nan), size=np.ones(n)), by=by)
     assert out.cluster_id.isna().tolist() == [True] * n
     assert list(results(out)) == list(results(run(model, rows)))
-    assert len(out.cluster.summary()) == len(out.cluster.centroids()) == len(out.cluster.outlines()) == 0
+    assert (
+        len(out.cluster.summary())
+        == len(out.cluster.centroids())
+        == len(out.cluster.outlines())
+        == 0
+    )
 
 
 @each_of_four
@@ -135,10 +151,16 @@ def test_min_probability_turns_weak_members_into_noise(model, rows):
     assert np.array_equal(strict.predict(rows), strict.labels_)
 
 
-@pytest.mark.parametrize("model", [HDBSCAN(), DBSCAN(500), KMeans(4, n_init=3), CURE(3), Cover("5 km")], ids=repr)
+@pytest.mark.parametrize(
+    "model", [HDBSCAN(), DBSCAN(500), KMeans(4, n_init=3), CURE(3), Cover("5 km")], ids=repr
+)
 def test_groups_are_clustered_apart(model):
     rng = np.random.default_rng(0)
-    frame = shapes.frame(shapes.city(1500), brand=rng.choice(["a", "b", None], 1500), floor=rng.choice([1, np.nan], 1500))
+    frame = shapes.frame(
+        shapes.city(1500),
+        brand=rng.choice(["a", "b", None], 1500),
+        floor=rng.choice([1, np.nan], 1500),
+    )
     out = run(model, frame, by=["brand", "floor"])
     groups = out.groupby(["brand", "floor"], dropna=False)
     assert len(groups) == 6
@@ -171,7 +193,9 @@ def test_more_clusters_than_locations(model):
 @each_model
 def test_the_accessor_shows_the_estimators_parameters(model, rows):
     method = getattr(rows.cluster, model.algorithm)
-    assert dict(inspect.signature(method).parameters) == dict(inspect.signature(type(model)).parameters)
+    assert dict(inspect.signature(method).parameters) == dict(
+        inspect.signature(type(model)).parameters
+    )
     for name in model.get_params():
         assert f"\n{name}\n    " in method.__doc__ and f"\n{name}\n    " in type(model).__doc__
     with pytest.raises(TypeError, match="no parameter 'metric'"):
@@ -195,7 +219,10 @@ def test_the_accessor_shows_the_estimators_parameters(model, rows):
         (HDBSCAN(prefix=""), "prefix"),
         (HDBSCAN(weight="rooms"), "weight='rooms' is not a column. The columns are 'size'"),
         (HDBSCAN(weight=[1, 2]), "one value for each of the 600 rows"),
-        (HDBSCAN(weight=np.r_[1, -1, np.nan, np.ones(597)]), r"2 of 600 are not \(first: -1.0 in row 1"),
+        (
+            HDBSCAN(weight=np.r_[1, -1, np.nan, np.ones(597)]),
+            r"2 of 600 are not \(first: -1.0 in row 1",
+        ),
         (HDBSCAN(by="city"), "by='city' is not a column"),
         (DBSCAN(0), "eps must be a positive distance"),
         (DBSCAN("3 furlongs"), "not '3 furlongs'"),

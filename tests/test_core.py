@@ -24,13 +24,26 @@ def index(points, weights=None):
 
 
 def test_every_way_to_write_a_place_is_one_location():
-    points = [[180, 10], [-180, 10], [0, 90], [123, 90], [-7, -90], [9, -90], [270, 0], [-90, -0.0], [360, 5], [0, 5]]
+    points = [
+        [180, 10],
+        [-180, 10],
+        [0, 90],
+        [123, 90],
+        [-7, -90],
+        [9, -90],
+        [270, 0],
+        [-90, -0.0],
+        [360, 5],
+        [0, 5],
+    ]
     assert index(np.array(points))[0].weights.tolist() == [2] * 5
 
 
 def test_unit_vectors_and_metres_have_full_precision():
     points = np.r_[shapes.globe(5000), np.mgrid[-180:361:45, -90:91:15].reshape(2, -1).T]
-    np.testing.assert_allclose(sphere.unit_vectors(*points.T).T, oracles.vectors(points), rtol=0, atol=1e-15)
+    np.testing.assert_allclose(
+        sphere.unit_vectors(*points.T).T, oracles.vectors(points), rtol=0, atol=1e-15
+    )
     metres = np.geomspace(1e-3, 1.9e7, 500)
     np.testing.assert_allclose(sphere.to_metres(sphere.to_chord_sq(metres)), metres, rtol=1e-14)
 
@@ -38,7 +51,11 @@ def test_unit_vectors_and_metres_have_full_precision():
 @pytest.mark.parametrize("spread", [3, 10**6, 2**62])
 def test_sort_order_is_lexical(spread):
     rng = np.random.default_rng(0)
-    keys, groups, ties = rng.integers(spread, size=70_000), rng.integers(5, size=70_000), rng.random((1, 70_000))
+    keys, groups, ties = (
+        rng.integers(spread, size=70_000),
+        rng.integers(5, size=70_000),
+        rng.random((1, 70_000)),
+    )
     order, ordered = sort_order(keys, groups, ties)
     assert np.array_equal(order, np.lexsort((ties[0], keys, groups)))
     assert np.array_equal(ordered, keys[order])
@@ -57,11 +74,19 @@ def test_weighted_core_distances(points, share, seed):
 @pytest.mark.parametrize("k", [2, 15, 700, 15_000])
 def test_core_distances_beside_dense_and_equidistant_points(k):
     ring = np.column_stack([np.linspace(0, 360, 5000, endpoint=False), np.full(5000, 89.0)])
-    points = np.r_[shapes.town((2, 48), 12_000, 30), shapes.city(4000, (2, 48)), shapes.globe(40), ring, [[0, 90]]]
+    points = np.r_[
+        shapes.town((2, 48), 12_000, 30),
+        shapes.city(4000, (2, 48)),
+        shapes.globe(40),
+        ring,
+        [[0, 90]],
+    ]
     tree, places = index(points)
     probes = np.union1d(np.arange(0, tree.size, 97), np.flatnonzero(places[:, 1] == 90))
     radians = np.radians(places[:, ::-1])
-    expected = BallTree(radians, metric="haversine").query(radians[probes], k)[0][:, -1] * shapes.RADIUS_M
+    expected = (
+        BallTree(radians, metric="haversine").query(radians[probes], k)[0][:, -1] * shapes.RADIUS_M
+    )
     found = sphere.to_metres(own_core_distances(tree, np.array([float(k)])))[probes]
     np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-6)
 
@@ -71,10 +96,15 @@ def test_searches(points, queries, radius):
     tree, places = index(points)
     vectors, groups = sphere.unit_vectors(*queries.T), np.zeros(len(queries), int)
     distances = oracles.haversine(queries, places)
-    np.testing.assert_allclose(sphere.to_metres(nearest(tree, vectors)[1]), distances.min(axis=1), rtol=1e-8, atol=1e-6)
+    np.testing.assert_allclose(
+        sphere.to_metres(nearest(tree, vectors)[1]), distances.min(axis=1), rtol=1e-8, atol=1e-6
+    )
     radius += 0.123
     radius_sq = float(sphere.to_chord_sq(radius))
-    assert np.array_equal(weight_within(tree, vectors, groups, radius_sq, np.inf), (distances <= radius) @ tree.weights)
+    assert np.array_equal(
+        weight_within(tree, vectors, groups, radius_sq, np.inf),
+        (distances <= radius) @ tree.weights,
+    )
     _, found = pairs_within(tree, vectors, groups, np.full(len(queries), radius_sq))
     assert np.array_equal(found, np.nonzero(distances <= radius)[1])
 
@@ -87,6 +117,8 @@ def test_spanning_tree_is_minimal(points, k):
     core = sphere.to_metres(core_sq)
     reach = np.maximum(oracles.haversine(places), np.maximum.outer(core, core))
     found = sphere.to_metres(edges.chord_sq)
-    np.testing.assert_allclose(np.sort(found), np.sort(minimum_spanning_tree(reach).data), rtol=1e-11, atol=1e-6)
+    np.testing.assert_allclose(
+        np.sort(found), np.sort(minimum_spanning_tree(reach).data), rtol=1e-11, atol=1e-6
+    )
     np.testing.assert_allclose(found, reach[edges.sources, edges.targets], rtol=1e-11, atol=1e-6)
     assert not components.any()

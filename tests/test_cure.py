@@ -17,7 +17,13 @@ PLAIN = {"sample_size": None, "n_partitions": 1, "remove_outliers": False}
 
 
 @settings(max_examples=25)
-@given(st.integers(12, 130), st.sampled_from([*shapes.ORIGINS, None]), st.integers(1, 8), st.integers(2, 12), st.floats(0, 1))
+@given(
+    st.integers(12, 130),
+    st.sampled_from([*shapes.ORIGINS, None]),
+    st.integers(1, 8),
+    st.integers(2, 12),
+    st.floats(0, 1),
+)
 def test_equals_brute_force(n, origin, k, count, shrink):
     points = shapes.globe(n, n) if origin is None else shapes.city(n, origin, n, 4)
     model = CURE(k, n_representatives=count, shrink=shrink, **PLAIN).fit(points)
@@ -54,10 +60,17 @@ def discs_and_ellipses(n, seed):
     rng = np.random.default_rng(seed)
 
     def ellipse(x, y, a, b, share):
-        radius, angle = np.sqrt(rng.random(int(n * share))), rng.uniform(0, 2 * np.pi, int(n * share))
+        radius, angle = (
+            np.sqrt(rng.random(int(n * share))),
+            rng.uniform(0, 2 * np.pi, int(n * share)),
+        )
         return np.column_stack([x + a * radius * np.cos(angle), y + b * radius * np.sin(angle)])
 
-    parts = [ellipse(0, 0, 1, 1, 0.45), ellipse(1.7, 0.4, 0.25, 0.25, 0.1), ellipse(1.7, -0.4, 0.25, 0.25, 0.1)]
+    parts = [
+        ellipse(0, 0, 1, 1, 0.45),
+        ellipse(1.7, 0.4, 0.25, 0.25, 0.1),
+        ellipse(1.7, -0.4, 0.25, 0.25, 0.1),
+    ]
     parts += [ellipse(-0.4, 1.6, 0.6, 0.2, 0.15), ellipse(1.4, 1.6, 0.6, 0.2, 0.15)]
     chain = np.column_stack([np.linspace(0.2, 0.8, n // 200), np.full(n // 200, 1.6)])
     others = np.r_[chain, rng.uniform([-1.4, -1.3], [2.4, 2.1], (n // 25, 2))]
@@ -65,11 +78,17 @@ def discs_and_ellipses(n, seed):
     return shapes.offset((8, 47), 2000 * np.concatenate([*parts, others])), labels
 
 
-@pytest.mark.parametrize(("n", "options"), [(4000, {}), (60_000, {}), (9000, {"sample_size": 2500}), (9000, {"n_partitions": 3})])
+@pytest.mark.parametrize(
+    ("n", "options"),
+    [(4000, {}), (60_000, {}), (9000, {"sample_size": 2500}), (9000, {"n_partitions": 3})],
+)
 def test_finds_shapes_of_unequal_size_among_outliers(n, options):
     points, labels = discs_and_ellipses(n, 0)
     runs = [CURE(5, random_state=seed, **options).fit_predict(points) for seed in range(5)]
-    assert np.median([adjusted_rand_score(labels[labels >= 0], run[labels >= 0]) for run in runs]) >= 0.97
+    assert (
+        np.median([adjusted_rand_score(labels[labels >= 0], run[labels >= 0]) for run in runs])
+        >= 0.97
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -13,21 +13,33 @@ from .oracles import partition
 
 
 @pytest.mark.may_warn
-@given(st.data(), shapes.awkward_points(least=1, most=700), st.sampled_from([90.5, 410.3, 1700.1, 1.5e6, 3e7]), st.integers(1, 12))
+@given(
+    st.data(),
+    shapes.awkward_points(least=1, most=700),
+    st.sampled_from([90.5, 410.3, 1700.1, 1.5e6, 3e7]),
+    st.integers(1, 12),
+)
 def test_equals_scikit_learn_and_borders_join_their_nearest_core(data, points, eps, samples):
     weights = data.draw(shapes.weights_for(points))
     out = shapes.frame(points).cluster.dbscan(eps, samples, weight=weights)
     labels, core = out.cluster_id.to_numpy(int), out.cluster_core.to_numpy()
-    theirs = cluster.DBSCAN(min(eps / shapes.RADIUS_M, np.pi), min_samples=samples, metric="haversine")
+    theirs = cluster.DBSCAN(
+        min(eps / shapes.RADIUS_M, np.pi), min_samples=samples, metric="haversine"
+    )
     theirs.fit(np.radians(points[:, ::-1]), sample_weight=weights)
     assert np.array_equal(np.flatnonzero(core), theirs.core_sample_indices_)
     assert partition(labels[core]) == partition(theirs.labels_[core])
     assert np.array_equal(labels < 0, theirs.labels_ < 0)
     distances = oracles.haversine(points)
     for row in np.flatnonzero(~core & (labels >= 0)):
-        assert distances[row, core & (labels == labels[row])].min() <= distances[row, core].min() + 1e-6
+        assert (
+            distances[row, core & (labels == labels[row])].min()
+            <= distances[row, core].min() + 1e-6
+        )
     neighbours = (distances <= eps) @ (np.ones(len(points)) if weights is None else weights)
-    np.testing.assert_allclose(out.cluster_probability, (neighbours / samples).clip(max=1) * (labels >= 0))
+    np.testing.assert_allclose(
+        out.cluster_probability, (neighbours / samples).clip(max=1) * (labels >= 0)
+    )
 
 
 @pytest.mark.parametrize("origin", shapes.ORIGINS)

@@ -14,7 +14,9 @@ from . import oracles, shapes
 
 POINTS = shapes.towns(sizes=(50, 30))
 LABELS = shapes.truth((50, 30)).tolist()
-SITE_GRID = 'LOCAL_CS["quarry",LOCAL_DATUM["post",0],UNIT["metre",1],AXIS["X",EAST],AXIS["Y",NORTH]]'
+SITE_GRID = (
+    'LOCAL_CS["quarry",LOCAL_DATUM["post",0],UNIT["metre",1],AXIS["X",EAST],AXIS["Y",NORTH]]'
+)
 
 
 def degrees(geometries, crs=4326):
@@ -23,7 +25,15 @@ def degrees(geometries, crs=4326):
 
 @pytest.mark.parametrize(
     ("given", "expected"),
-    [(300, 300), ("300", 300), ("300 m", 300), ("1.5km", 1500), ("2 mi", 3218.688), ("500 FT", 152.4), ("0.5 m", 0.5)],
+    [
+        (300, 300),
+        ("300", 300),
+        ("300 m", 300),
+        ("1.5km", 1500),
+        ("2 mi", 3218.688),
+        ("500 FT", 152.4),
+        ("0.5 m", 0.5),
+    ],
 )
 def test_distances(given, expected):
     assert metres(given) == pytest.approx(expected)
@@ -84,7 +94,9 @@ def test_no_crs_is_degrees_with_a_warning():
 
 def test_swapped_columns_are_named():
     table = pd.DataFrame(POINTS, columns=["lat", "lon"], index=np.arange(80) + 100)
-    with pytest.raises(GeoclusterError, match=r'80 of 80.*in row 100.*swapped: try lon="lat", lat="lon"'):
+    with pytest.raises(
+        GeoclusterError, match=r'80 of 80.*in row 100.*swapped: try lon="lat", lat="lon"'
+    ):
         table.cluster.hdbscan()
     assert table.cluster.hdbscan(15, lon="lat", lat="lon").cluster_id.tolist() == LABELS
     with pytest.raises(GeoclusterError, match="swapped"):
@@ -100,11 +112,20 @@ def test_shapes_count_as_their_centroid_and_keep_their_rows():
         (shapely.LineString([(10, 0, 7), (10.001, 0, 7), (10.1, 0, 7)]), (10.05, 0)),
         (shapely.Polygon([(0, 89), (120, 89), (-120, 89)]), (0, 90)),
         (shapely.Polygon(), None),
-        (shapely.MultiPolygon([shapely.box(179.9, 0, 180, 0.1), shapely.box(-180, 0, -179.9, 0.1)]), (180, 0.05)),
+        (
+            shapely.MultiPolygon(
+                [shapely.box(179.9, 0, 180, 0.1), shapely.box(-180, 0, -179.9, 0.1)]
+            ),
+            (180, 0.05),
+        ),
         (shapely.Point(3, 4, 5), (3, 4)),
     ]
     for found, (_, expected) in zip(degrees([shape for shape, _ in cases]), cases, strict=True):
-        assert np.isnan(found).all() if expected is None else oracles.haversine([found], [expected]) < 20
+        assert (
+            np.isnan(found).all()
+            if expected is None
+            else oracles.haversine([found], [expected]) < 20
+        )
 
 
 def test_projected_polygons():
@@ -123,7 +144,9 @@ def test_a_plain_table_becomes_a_geodataframe():
 def test_doubtful_input_warns_once():
     with pytest.warns(GeoclusterWarning, match="radians"):
         KMeans(2).fit(np.radians(POINTS))
-    with pytest.warns(GeoclusterWarning, match=r"3 rows are at exactly \(0, 0\).*All 3 rows are noise") as caught:
+    with pytest.warns(
+        GeoclusterWarning, match=r"3 rows are at exactly \(0, 0\).*All 3 rows are noise"
+    ) as caught:
         shapes.frame(np.zeros((3, 2))).cluster.hdbscan()
     assert len(caught) == 1
 
@@ -136,14 +159,27 @@ def test_other_input_is_refused(data):
 
 def test_a_weight_series_is_aligned_by_its_index():
     frame = shapes.frame(POINTS, size=np.r_[np.ones(50), np.full(30, 9)])
-    assert frame.cluster.kmeans(2, weight=frame["size"][::-1]).cluster_id.tolist() == [1] * 50 + [0] * 30
+    assert (
+        frame.cluster.kmeans(2, weight=frame["size"][::-1]).cluster_id.tolist()
+        == [1] * 50 + [0] * 30
+    )
 
 
 def test_a_second_run_replaces_the_first_and_a_prefix_keeps_it():
     frame = shapes.frame(POINTS, cluster_site="mine", cluster_note="mine")
     own = list(frame)
-    assert list(frame.cluster.hdbscan(15).cluster.dbscan(300)) == [*own, "cluster_id", "cluster_probability", "cluster_core"]
-    out = frame.drop(columns="cluster_site").cluster.cover("1 km").cluster.cure(2).cluster.kmeans(1, prefix="zone")
+    assert list(frame.cluster.hdbscan(15).cluster.dbscan(300)) == [
+        *own,
+        "cluster_id",
+        "cluster_probability",
+        "cluster_core",
+    ]
+    out = (
+        frame.drop(columns="cluster_site")
+        .cluster.cover("1 km")
+        .cluster.cure(2)
+        .cluster.kmeans(1, prefix="zone")
+    )
     assert list(out.filter(like="cluster")) == ["cluster_note", "cluster_id", "cluster_probability"]
     assert len(out.cluster.centroids()) == 2 and len(out.cluster.centroids(column="zone_id")) == 1
 

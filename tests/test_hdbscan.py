@@ -31,7 +31,9 @@ def peer(points, size, samples, **options):
 def test_equals_brute_force(data, points, size, samples, method, epsilon):
     weights = data.draw(shapes.weights_for(points))
     labels, probabilities = oracles.hdbscan(points, size, samples, weights, method, epsilon)
-    model = HDBSCAN(size, samples, cluster_selection_method=method, cluster_selection_epsilon=epsilon)
+    model = HDBSCAN(
+        size, samples, cluster_selection_method=method, cluster_selection_epsilon=epsilon
+    )
     model.fit(points, sample_weight=weights)
     assert partition(model.labels_) == partition(labels)
     np.testing.assert_allclose(model.probabilities_, probabilities, atol=1e-7)
@@ -44,10 +46,14 @@ def test_agrees_with_scikit_learn_on_real_places(size, least_ari):
     agreement = []
     for seed in range(3):  # scikit-learn breaks ties by row order, which can cost it a cluster.
         order = np.random.default_rng(seed).permutation(len(REAL))
-        theirs = cluster.HDBSCAN(size, metric="haversine", copy=True).fit(np.radians(REAL[order, ::-1]))
+        theirs = cluster.HDBSCAN(size, metric="haversine", copy=True).fit(
+            np.radians(REAL[order, ::-1])
+        )
         agreement.append(adjusted_rand_score(ours.labels_[order], theirs.labels_))
     weights = np.sort(theirs._single_linkage_tree_["value"]) * shapes.RADIUS_M
-    np.testing.assert_allclose(ours.minimum_spanning_tree_.to_pandas().distance_m, weights, rtol=0, atol=1e-6)
+    np.testing.assert_allclose(
+        ours.minimum_spanning_tree_.to_pandas().distance_m, weights, rtol=0, atol=1e-6
+    )
     assert np.median(agreement) >= least_ari
 
 
@@ -61,12 +67,16 @@ def test_glosh_and_epsilon_agree_with_the_hdbscan_package(epsilon):
     np.testing.assert_allclose(ours.outlier_scores_, theirs.outlier_scores_, atol=1e-7)
 
 
-@pytest.mark.parametrize(("n", "size", "samples"), [(100, 5, 5), (600, 12, 12), (2000, 40, 15), (4900, 70, 15)])
+@pytest.mark.parametrize(
+    ("n", "size", "samples"), [(100, 5, 5), (600, 12, 12), (2000, 40, 15), (4900, 70, 15)]
+)
 def test_default_sizes(n, size, samples):
     points = shapes.city(n)
     model = HDBSCAN().fit(points)
     assert (model.min_cluster_size_, model.min_samples_) == (size, samples)
-    assert np.array_equal(model.labels_, HDBSCAN().fit(points, sample_weight=np.full(n, 0.1)).labels_)
+    assert np.array_equal(
+        model.labels_, HDBSCAN().fit(points, sample_weight=np.full(n, 0.1)).labels_
+    )
 
 
 @pytest.mark.parametrize("noise", [0, 1e-9, 1e-8])
@@ -77,7 +87,12 @@ def test_repeated_addresses_do_not_shatter_districts(seed, noise):
     noisy = points + np.random.default_rng(0).normal(0, noise, points.shape)
     model = HDBSCAN(5).fit(noisy)
     assert partition(model.labels_) == partition(oracles.hdbscan(points, 5, 5)[0])
-    assert model.n_clusters_ <= 3 < 10 <= cluster.HDBSCAN(5, copy=True).fit_predict(oracles.vectors(noisy)).max()
+    assert (
+        model.n_clusters_
+        <= 3
+        < 10
+        <= cluster.HDBSCAN(5, copy=True).fit_predict(oracles.vectors(noisy)).max()
+    )
 
 
 @pytest.mark.parametrize("copies", [14, 15, 16])
@@ -100,7 +115,9 @@ def test_a_large_pile_is_never_noise(n_piles, noise):
 
 
 def test_a_remote_pile_is_its_own_cluster():
-    points = np.r_[shapes.towns(sizes=(60, 60), apart_m=140_000), shapes.offset((104, 30), [[160_000, 0]] * 40)]
+    points = np.r_[
+        shapes.towns(sizes=(60, 60), apart_m=140_000), shapes.offset((104, 30), [[160_000, 0]] * 40)
+    ]
     assert partition(HDBSCAN(10).fit_predict(points)) == shapes.truth((60, 60, 40)).tolist()
 
 
@@ -115,7 +132,9 @@ def test_epsilon_stops_splits(epsilon, count):
 @pytest.mark.parametrize("n_strays", [0, 1, 3, 8])
 def test_a_lone_village_keeps_its_people_and_not_the_strays(n_strays, method):
     points = np.r_[shapes.town((25, 60), 100, 50), shapes.town((25, 60), n_strays, 60_000, 1)]
-    labels = HDBSCAN(20, allow_single_cluster=True, cluster_selection_method=method).fit_predict(points)
+    labels = HDBSCAN(20, allow_single_cluster=True, cluster_selection_method=method).fit_predict(
+        points
+    )
     assert labels.tolist() == [0] * 100 + [-1] * n_strays
 
 
@@ -143,8 +162,17 @@ def test_too_large_a_location_stays_with_a_warning():
 
 
 @pytest.mark.may_warn
-@given(st.data(), shapes.awkward_points(), st.integers(2, 15), st.booleans(), st.none() | st.integers(15, 60), st.sampled_from([0, 0.6]))
-def test_predict_returns_the_fitted_labels_under_every_option(data, points, size, single, most, least):
+@given(
+    st.data(),
+    shapes.awkward_points(),
+    st.integers(2, 15),
+    st.booleans(),
+    st.none() | st.integers(15, 60),
+    st.sampled_from([0, 0.6]),
+)
+def test_predict_returns_the_fitted_labels_under_every_option(
+    data, points, size, single, most, least
+):
     model = HDBSCAN(size, allow_single_cluster=single, max_cluster_size=most, min_probability=least)
     weights = data.draw(shapes.weights_for(points))
     model.fit(points, sample_weight=None if weights is None else weights - 1)

@@ -33,13 +33,22 @@ def package(tmp_path):
 
 
 def set_value(package, value):
-    (package / "toy/callee.py").write_text(f"from .jit import helper\n@helper\ndef value():\n    return {value}\n")
+    (package / "toy/callee.py").write_text(
+        f"from .jit import helper\n@helper\ndef value():\n    return {value}\n"
+    )
 
 
 def run(package, **variables):
     environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     command = [sys.executable, "-B", "-c", "from toy.caller import *; print(twice(), thrice())"]
-    done = subprocess.run(command, cwd=package, env=environment | variables, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        command,
+        cwd=package,
+        env=environment | variables,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     return done.stdout.strip(), done.stderr.splitlines()
 
 

@@ -27,14 +27,24 @@ def test_steps_equal_plain_lloyd_steps(origin, steps):
 def test_steps_shared_between_threads_equal_plain_lloyd_steps():
     points = shapes.globe(70_000)
     model = KMeans(300, init=points[:300], max_iter=1).fit(points)
-    labels = cluster.KMeans(300, init=oracles.vectors(points[:300]), max_iter=1).fit(oracles.vectors(points))
-    assert oracles.haversine(oracles.degrees(labels.cluster_centers_), model.cluster_centers_).min(axis=1).max() < 1e-3
+    labels = cluster.KMeans(300, init=oracles.vectors(points[:300]), max_iter=1).fit(
+        oracles.vectors(points)
+    )
+    assert (
+        oracles.haversine(oracles.degrees(labels.cluster_centers_), model.cluster_centers_)
+        .min(axis=1)
+        .max()
+        < 1e-3
+    )
 
 
 @pytest.mark.parametrize("k", [4, 30, 200])
 def test_squared_error_is_as_low_as_scikit_learns(k):
     points = shapes.city(20_000, n_spots=40)
-    theirs = [cluster.KMeans(k, random_state=seed).fit(oracles.vectors(points)).inertia_ for seed in range(5)]
+    theirs = [
+        cluster.KMeans(k, random_state=seed).fit(oracles.vectors(points)).inertia_
+        for seed in range(5)
+    ]
     assert KMeans(k).fit(points).inertia_ <= 1.01 * np.median(theirs) * shapes.RADIUS_M**2
 
 
@@ -44,7 +54,12 @@ def test_centres_are_right_anywhere(origin, init):
     sizes = 60, 50, 40
     out = shapes.frame(shapes.towns(origin, sizes, 2000, 900_000)).cluster.kmeans(3, init=init)
     assert out.cluster_id.tolist() == shapes.truth(sizes).tolist()
-    assert oracles.haversine([origin], out[["cluster_center_lon", "cluster_center_lat"]].to_numpy()[:60]).max() < 800
+    assert (
+        oracles.haversine(
+            [origin], out[["cluster_center_lon", "cluster_center_lat"]].to_numpy()[:60]
+        ).max()
+        < 800
+    )
     assert out.cluster_distance_m.max() < 9000
 
 

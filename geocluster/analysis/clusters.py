@@ -5,6 +5,7 @@ from typing import Any
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 
 from ..core import centers, sphere
 from ..core.arrays import Floats, Points
@@ -48,11 +49,11 @@ class Clusters:
         """The fitted centres where the frame carries them, and otherwise the means."""
         return self.labelled.fitted_degrees or sphere.lon_lat(self.middles("mean"))
 
-    def table(self, columns: dict[Any, Any], lon: Floats, lat: Floats) -> gpd.GeoDataFrame:
-        """A row for each cluster, at these degrees but in the frame's CRS."""
-        crs = crs_of(self.labelled.frame)
-        geometry = point_geometry(*from_degrees(lon, lat, crs), crs)
-        return gpd.GeoDataFrame(columns, index=self.labelled.ids, geometry=geometry)
+
+def point_table(ids: pd.Index, columns: dict[Any, Any], crs: Any) -> gpd.GeoDataFrame:
+    """A row for each cluster, at its `lon` and `lat` but in this CRS."""
+    geometry = point_geometry(*from_degrees(columns["lon"], columns["lat"], crs), crs)
+    return gpd.GeoDataFrame(columns, index=ids, geometry=geometry)
 
 
 def centroids(labelled: Labelled, method: str | None, weight: Any) -> gpd.GeoDataFrame:
@@ -62,4 +63,6 @@ def centroids(labelled: Labelled, method: str | None, weight: Any) -> gpd.GeoDat
         lon, lat = clusters.center_degrees
     else:
         lon, lat = sphere.lon_lat(clusters.middles(method or "mean"))
-    return clusters.table({"n": labelled.counts, "lon": lon, "lat": lat}, lon, lat)
+    return point_table(
+        labelled.ids, {"n": labelled.counts, "lon": lon, "lat": lat}, crs_of(labelled.frame)
+    )

@@ -15,8 +15,9 @@ from ..core.threads import stage
 from ..errors import GeoclusterError, shown
 from ..frame.finder import existing
 from ..frame.labels import Labelled
+from ..frame.places import crs_of
 from ..parameters import require
-from .clusters import Clusters
+from .clusters import Clusters, point_table
 from .outlines import convex_areas_km2
 
 Aggregates = Mapping[Hashable, Any]
@@ -25,6 +26,18 @@ Aggregates = Mapping[Hashable, Any]
 def summary(
     clusters: Clusters, name: Hashable = None, agg: Aggregates | None = None
 ) -> gpd.GeoDataFrame:
+    n_rows = np.count_nonzero(clusters.labelled.codes >= NOISE)
+    return completed(figures(clusters, name, agg), n_rows)
+
+
+def completed(table: gpd.GeoDataFrame, n_rows: int) -> gpd.GeoDataFrame:
+    """Add what depends on all the clusters together."""
+    table["name"] = made_unique(table["name"].tolist())
+    table.insert(2, "share", table["n"] / max(n_rows, 1))
+    return table
+
+
+def figures(clusters: Clusters, name: Hashable, agg: Aggregates | None) -> gpd.GeoDataFrame:
     stage("Summary")
     labelled = clusters.labelled
     names, extras = cluster_names(clusters, name), _aggregates(labelled, {} if agg is None else agg)
@@ -33,7 +46,6 @@ def summary(
     columns: dict[Hashable, Any] = {
         "name": names,
         "n": labelled.counts,
-        "share": labelled.counts / max(np.count_nonzero(labelled.codes >= NOISE), 1),
         "lon": lon,
         "lat": lat,
         **_distances(clusters),
@@ -48,7 +60,7 @@ def summary(
             columns[result] = values.array.take(labelled.firsts)
     for heading, values in extras.items():
         require(heading not in columns or heading.endswith("_sum"), "agg", heading, "new columns")
-    return clusters.table(columns | extras, lon, lat)
+    return point_table(labelled.ids, columns | extras, crs_of(labelled.frame))
 
 
 def weight_heading(weight: Any) -> str:
@@ -78,10 +90,10 @@ def cluster_names(clusters: Clusters, name: Hashable) -> list[str]:
     found = np.flatnonzero(winners < len(values))
     for cluster, text in zip(found, values[winners[found]], strict=True):
         names[cluster] = text
-    return _made_unique(names)
+    return names
 
 
-def _made_unique(names: list[str]) -> list[str]:
+def made_unique(names: list[str]) -> list[str]:
     taken, repeats, unique = set(names), dict.fromkeys(names, 0), []
     for name in names:
         repeats[name] += 1

@@ -1,7 +1,8 @@
 """Trying many settings of one algorithm on one index."""
 
+import inspect
 import itertools
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from typing import Any
 
 import numpy as np
@@ -29,13 +30,18 @@ def sweep(
         raise GeoclusterError(
             f"{algorithm} has no parameter {listed(sorted(unknown))}. It takes {listed(known)}."
         )
+    for field in fields(ALGORITHMS[algorithm]):
+        if field.default is MISSING and field.name not in parameters:
+            raise GeoclusterError(f"{algorithm} needs {field.name}.")
     axes = {
         name: list(values)
         for name, values in parameters.items()
         if name not in NOT_SWEPT and pd.api.types.is_list_like(values)
     }
     if not axes or not all(axes.values()):
-        raise GeoclusterError(f"Give a list of values to try, as in {known[0]}=[10, 25, 50].")
+        raise GeoclusterError(
+            f"Give a list of values to try, as in {next(iter(inspect.signature(ALGORITHMS[algorithm]).parameters))}=[10, 25, 50]."
+        )
     settings = [
         dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())
     ]
@@ -77,6 +83,7 @@ def _measure(
     model: Clusterer, rows: Rows, counts: Floats, costly: list[str], notes: list[str]
 ) -> dict[str, float]:
     found = model._without_weak(model._fit(rows, notes))
+    notes += rows.small.notes(rows.n_groups)
     tree, labels = rows.locations.tree, found["id"]
     counts = counts if tree.size == counts.size else np.ones(tree.size)
     metres = found.get("distance_m")

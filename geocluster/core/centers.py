@@ -11,7 +11,7 @@ from .sphere import EARTH_RADIUS_M, arc_metres, normalized, point_at, put_point,
 from .threads import ROWS_PER_CHUNK, in_parallel
 
 _SAME_PLACE_M = 1e-6
-_CANCELLED = 1e-9
+CANCELLED = 1e-9
 _MOST_STEPS = 1000
 _EIGHTH_TURN_SQ = 2 - 2**0.5
 
@@ -48,7 +48,7 @@ def means(members: Members) -> Points:
     starts = members.bounds[:-1]
     sums = np.array([np.add.reduceat(axis * members.weights, starts) for axis in members.points])
     lengths = np.linalg.norm(sums, axis=0)
-    cancelled = lengths <= _CANCELLED * np.add.reduceat(members.weights, starts)
+    cancelled = lengths <= CANCELLED * np.add.reduceat(members.weights, starts)
     centers = sums / np.where(cancelled, 1, lengths)
     if cancelled.any():
         centers[:, cancelled] = members.points[:, medoids(members)[cancelled]]

@@ -4,7 +4,7 @@ import numpy as np
 
 from .arrays import NOISE, Floats, Ints, Points
 from .balltree import BallTree
-from .nearest import describe_targets, nearest
+from .nearest import nearest
 from .spanning_tree import spanning_forest
 from .sphere import TIE_M, to_chord_sq, to_metres
 from .threads import stage

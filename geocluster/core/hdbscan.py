@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import NOISE, Floats, Ints, Records
+from .arrays import NOISE, Floats, Ints, Points, Records
 from .balltree import BallTree
 from .core_distance import CENTIMETRE_SQ, core_distances, own_core_distances
 from .hierarchy import condense, sorted_merges
@@ -32,6 +32,14 @@ class Grades(NamedTuple):
     labels: Ints
     probabilities: Floats
     outlier_scores: Floats
+
+
+class Hosts(NamedTuple):
+    """For new points: the nearest fitted location, the way to it, and their own core distance."""
+
+    locations: Ints
+    chord_sq: Floats
+    core_sq: Floats
 
 
 def default_sizes(n_rows: Ints, total_weight: Floats) -> tuple[Floats, Floats]:
@@ -72,16 +80,20 @@ def extract_clusters(
     return selection, grades
 
 
-def grade_new_points(
-    tree: BallTree, min_samples: Floats, selection: Selection, fitted: Grades, queries: BallTree
-) -> Grades:
-    """Hang each query from its nearest fitted location, at their mutual reachability distance."""
-    groups, condensed = queries.groups, selection.condensed
-    host, chord_sq = nearest(tree, queries.points, groups)
-    reach_sq = np.maximum(chord_sq, core_distances(tree, queries.points, groups, min_samples))
-    level_m = np.maximum(to_metres(reach_sq), condensed.exit_m[host])
+def hang(tree: BallTree, queries: Points, groups: Ints, min_samples: Floats) -> Hosts:
+    """Hang each new point from its nearest fitted location."""
+    hosts, chord_sq = nearest(tree, queries, groups)
+    return Hosts(hosts, chord_sq, core_distances(tree, queries, groups, min_samples))
+
+
+def grade_new_points(hosts: Hosts, selection: Selection, fitted: Grades) -> Grades:
+    """A new point leaves its host's cluster at their mutual reachability distance, or with it."""
+    condensed, host = selection.condensed, hosts.locations
+    level_m = np.maximum(
+        to_metres(np.maximum(hosts.chord_sq, hosts.core_sq)), condensed.exit_m[host]
+    )
     grades = Grades(*selection.grade(condensed.cluster_of[host], level_m))
-    same_place = chord_sq <= CENTIMETRE_SQ
+    same_place = hosts.chord_sq <= CENTIMETRE_SQ
     for new, old in zip(grades, fitted, strict=True):
         new[same_place] = old[host[same_place]]
     return grades

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Floats, Ints, Records
-from .jit import helper, inlined, kernel
+from .jit import inlined, kernel
 from .ordering import sort_order
 from .spanning_tree import Edges
 from .sphere import TIE_M, arc_metres
@@ -107,19 +107,22 @@ def _link(
         level = -1.0
         while position < merges.size and merges[position].a < bounds[group + 1]:
             merge, position = merges[position], position + 1
-            if merge.metres > level + TIE_M:
-                level = merge.metres
             a, b = _root(sets, merge.a), _root(sets, merge.b)
             if sets[a].cluster < sets[b].cluster:
                 a, b = b, a
-            if sets[b].cluster >= 0:  # Two clusters meet.
-                for side in a, b:
-                    child = find(tops, sets[side].cluster)
+            upper = find(tops, sets[a].cluster) if sets[a].cluster >= 0 else -1
+            lower = find(tops, sets[b].cluster) if sets[b].cluster >= 0 else -2
+            if a == b or upper == lower:  # The edges may be more than a tree.
+                continue
+            if merge.metres > level + TIE_M:
+                level = merge.metres
+            if lower >= 0:  # Two clusters meet.
+                for child in upper, lower:
                     clusters[child].parent, clusters[child].birth_m = count, level
                     tops[child] = count
                 count = _add_cluster(clusters, count, group, level)
-            elif sets[a].cluster >= 0:  # A small set enters a cluster.
-                sets[b].cluster, exit_m[b] = find(tops, sets[a].cluster), level
+            elif upper >= 0:  # A small set enters a cluster.
+                sets[b].cluster, exit_m[b] = upper, level
             else:  # Two small sets join, and may make a cluster.
                 if sets[a].weight < sets[b].weight:
                     a, b = b, a

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Ints, Points, Record, Records, Vector
-from .balltree import MAX_DEPTH, NODES_PER_CHUNK, ROUNDING, BallTree, center_of, is_leaf, nearest_sq
+from .arrays import Floats, Ints, Points, Records, Vector
+from .balltree import MAX_DEPTH, NODES_PER_CHUNK, ROUNDING, BallTree, is_leaf, nearest_sq
 from .jit import helper, inlined, kernel, local_array
 from .lanes import (
     LANES,

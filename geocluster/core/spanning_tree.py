@@ -12,7 +12,7 @@ import numpy as np
 from .arrays import Floats, Ints
 from .balltree import NODES_PER_CHUNK, BallTree, is_leaf
 from .jit import helper, inlined, kernel, local_array
-from .lanes import LANES, broadcast, lane, lanes_below, load, load_some, where
+from .lanes import LANES, broadcast, lane, lanes_below, load_some, where
 from .nearest import Targets, describe_targets, search_packet
 from .sphere import point_at, points_at, squared_chord
 from .threads import in_parallel

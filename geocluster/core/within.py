@@ -7,7 +7,7 @@ import numpy as np
 from .arrays import Floats, Ints, Points, Vector
 from .balltree import BallTree, center_of, is_leaf, nearest_sq
 from .jit import helper, inlined, kernel
-from .lanes import LANES, Lanes, bits_of, broadcast, lane, lanes_below, load_some, where
+from .lanes import LANES, Lanes, bits_of, lane, lanes_below, where
 from .sphere import point_at, points_at, squared_chord
 from .threads import in_parallel
 

@@ -97,7 +97,30 @@ class Clusterer(ClusterMixin, BaseEstimator, CommonParameters):
         return (self.lon, self.lat) if has_them else (None, None)
 
     def _fit_rows(self, data: Any, rows: Rows) -> Columns:
-        notes = _doubts_about(data, rows.places)
+        notes: list[str] = []
+        columns = self._fit_quietly(data, rows, notes)
+        notes += rows.small.notes(rows.n_groups)
+        if not isinstance(data, pd.DataFrame | pd.Series) and _could_be_radians(*rows.places[:2]):
+            notes.append(
+                "All coordinates are within the range of radians, but are read as degrees of "
+                "longitude and latitude. If they are radians, pass np.degrees(X), longitude first."
+            )
+        self._warn(notes, np.count_nonzero(rows.places.located), rows.places.count_at_zero())
+        return columns
+
+    def _warn(self, notes: list[str], n_located: int, n_at_zero: int) -> None:
+        """Give all that there is to say as one warning."""
+        if n_at_zero > 1:
+            notes.append(
+                f"{n_at_zero:,} rows are at exactly (0, 0), which often stands for an unknown "
+                "location. Drop them, or make their coordinates missing."
+            )
+        if self.n_clusters_ == 0 and n_located:
+            notes.append(f"All {n_located:,} rows are noise. {self._advice_for_noise}")
+        if notes:
+            warn(" ".join(notes))
+
+    def _fit_quietly(self, data: Any, rows: Rows, notes: list[str]) -> Columns:
         self._grouping, self._n_groups = rows.grouping, rows.n_groups
         found = self._without_weak(self._fit(rows, notes))
         tree, of_row = rows.locations
@@ -113,12 +136,6 @@ class Clusterer(ClusterMixin, BaseEstimator, CommonParameters):
                 columns[name][rows.shaping] = values
         self.labels_, self.probabilities_ = columns["id"], columns["probability"]
         self._keep(columns)
-        if self.n_clusters_ == 0 and rows.places.located.any():
-            notes.append(
-                f"All {rows.places.located.sum():,} rows are noise. {self._advice_for_noise}"
-            )
-        if notes:
-            warn(" ".join(notes))
         return columns
 
     def _predict_all(self, data: Any, places: Places) -> Columns:
@@ -197,21 +214,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple) and all(isinstance(name, str) for name in value):
         return list(value)
     return f"{len(value):,} given" if hasattr(value, "__len__") else str(value)
-
-
-def _doubts_about(data: Any, places: Places) -> list[str]:
-    notes = []
-    if (at_zero := np.count_nonzero(places.lat[places.lon == 0] == 0)) > 1:
-        notes.append(
-            f"{at_zero:,} rows are at exactly (0, 0), which often stands for an unknown location. "
-            "Drop them, or make their coordinates missing."
-        )
-    if not isinstance(data, pd.DataFrame | pd.Series) and _could_be_radians(places.lon, places.lat):
-        notes.append(
-            "All coordinates are within the range of radians, but are read as degrees of "
-            "longitude and latitude. If they are radians, pass np.degrees(X), longitude first."
-        )
-    return notes
 
 
 def _could_be_radians(lon: Floats, lat: Floats) -> bool:

@@ -37,7 +37,7 @@ class CURE(CUREParameters, Clusterer):
         return gpd.GeoDataFrame({f"{self.prefix}_id": ids[order]}, geometry=geometry)
 
     def _fit(self, rows: Rows, notes: list[str]) -> Columns:
-        rows.cluster_counts(self.n_clusters, notes)
+        rows.cluster_counts(self.n_clusters)
         tree = rows.locations.tree
         self._fit_sample(
             cure.draw_sample(tree, self._sample_size(), self.n_clusters, self.random_state)

@@ -30,9 +30,13 @@ class DBSCAN(DBSCANParameters, Clusterer):
 
     def _fit(self, rows: Rows, notes: list[str]) -> Columns:
         tree = rows.locations.tree
+        rows.too_small(tree.group_weights < self.min_samples * SLACK, "are noise")
+        return self._fit_tree(tree)
+
+    def _fit_tree(self, tree: BallTree) -> Columns:
+        self._tree = tree
         self._radius_sq = radius_sq = dbscan.radius_sq_of(metres(self.eps))
         self._min_samples = float(self.min_samples)
-        notes += rows.too_small(tree.group_weights < self.min_samples * SLACK, "are noise")
         groups = tree.groups
         fullness = dbscan.fullness(tree, tree.points, groups, radius_sq, self._min_samples)
         is_core = fullness == 1

@@ -59,7 +59,7 @@ class HDBSCAN(HDBSCANParameters, Clusterer):
         self._set_sizes(rows.group_sizes, tree.group_weights)
         self._density = rows.density(self._min_samples)
         needed = np.maximum(self._min_cluster_size, self._min_samples) * SLACK
-        notes += rows.too_small(tree.group_weights < needed, "are noise")
+        rows.too_small(tree.group_weights < needed, "are noise")
         return self._extract(self._density, notes)
 
     def _set_sizes(self, n_rows: Ints, total_weight: Floats) -> None:
@@ -93,8 +93,12 @@ class HDBSCAN(HDBSCANParameters, Clusterer):
         return _as_columns(self._grades)
 
     def _predict(self, queries: BallTree) -> Columns:
-        fitted = self._tree, self._min_samples, self._selection, self._grades
-        return _as_columns(hdbscan.grade_new_points(*fitted, queries))
+        return self._grade(
+            hdbscan.hang(self._tree, queries.points, queries.groups, self._min_samples)
+        )
+
+    def _grade(self, hosts: hdbscan.Hosts) -> Columns:
+        return _as_columns(hdbscan.grade_new_points(hosts, self._selection, self._grades))
 
     def _n_ids(self) -> int:
         return max(self._selection.verdicts.size, int(self._grades.labels.max(initial=0)) + 1)

@@ -41,7 +41,7 @@ class KMeans(KMeansParameters, SitedClusterer):
         tree, deadline = rows.distinct.tree, Deadline(self.time_limit)
         self._names_sites = self.fixed is not None or self.center == "medoid"
         fixed = Sites.read(self.fixed, "fixed", rows, self)
-        counts = self._center_counts(rows, fixed, notes)
+        counts = self._center_counts(rows, fixed)
         if tree.size == 0:
             self.inertia_, self.n_iter_ = 0.0, 0
             return self._serve(fixed, tree)
@@ -82,10 +82,10 @@ class KMeans(KMeansParameters, SitedClusterer):
         at_random = isinstance(self.init, str) and self.init == "random"
         return kmeans.Search(int(n_init), not at_random, self.tol, self.max_iter, self.random_state)
 
-    def _center_counts(self, rows: Rows, fixed: Sites, notes: list[str]) -> Ints:
+    def _center_counts(self, rows: Rows, fixed: Sites) -> Ints:
         n_fixed = np.bincount(fixed.groups, minlength=rows.n_groups)
         self._check_fixed(int(n_fixed.max()), self.n_clusters)
-        return np.maximum(rows.cluster_counts(self.n_clusters, notes), n_fixed)
+        return np.maximum(rows.cluster_counts(self.n_clusters), n_fixed)
 
     def _given_starts(self, count: int) -> Points:
         starts = locate(self.init)

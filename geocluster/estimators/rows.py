@@ -1,8 +1,8 @@
 """An estimator's input, as the core wants it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,17 @@ from ..frame.values import Grouping, key_columns, read_weights
 from ..parameters import CommonParameters
 
 
+class SmallGroups(NamedTuple):
+    n_groups: int = 0
+    n_rows: int = 0
+    outcome: str = ""
+
+    def notes(self, n_groups: int) -> list[str]:
+        counts = f"{self.n_groups:,} of {n_groups:,} groups ({self.n_rows:,} rows)"
+        note = f"{counts} are too small for these parameters, and {self.outcome}."
+        return [note] if self.n_groups else []
+
+
 @dataclass
 class Rows:
     places: Places
@@ -26,6 +37,7 @@ class Rows:
     weights: Floats | None
     groups: Ints | None
     grouping: Grouping | None
+    small: SmallGroups = field(default_factory=SmallGroups)
     _apart: Locations | None = None
     _density: tuple[Floats, Density] | None = None
 
@@ -78,12 +90,12 @@ class Rows:
             points, self.weights, self.groups, self.n_groups, keep_apart=keep_apart
         )
 
-    def cluster_counts(self, n_clusters: int, notes: list[str]) -> Ints:
+    def cluster_counts(self, n_clusters: int) -> Ints:
         """How many of `n_clusters` each group can have."""
         n_locations = np.diff(self.distinct.tree.bounds)
         if self.grouping is None:
             check_enough_locations(n_clusters, int(n_locations[0]))
-        notes += self.too_small(n_locations < n_clusters, "have one cluster for each location")
+        self.too_small(n_locations < n_clusters, "have one cluster for each location")
         return np.minimum(n_locations, n_clusters)
 
     def density(self, min_samples: Floats) -> Density:
@@ -92,14 +104,11 @@ class Rows:
             self._density = min_samples, measure_density(self.locations.tree, min_samples)
         return self._density[1]
 
-    def too_small(self, groups: Bools, outcome: str) -> list[str]:
-        """A note on the groups that are too small for the algorithm, if there are any."""
-        if self.grouping is None or not (groups := groups & (self.group_sizes > 0)).any():
-            return []
-        return [
-            f"{groups.sum():,} of {groups.size:,} groups ({self.group_sizes[groups].sum():,} rows) "
-            f"are too small for these parameters, and {outcome}."
-        ]
+    def too_small(self, groups: Bools, outcome: str) -> None:
+        """Note the groups that are too small for the algorithm."""
+        if self.grouping is not None:
+            sizes = self.group_sizes[groups]
+            self.small = SmallGroups(np.count_nonzero(sizes), int(sizes.sum()), outcome)
 
 
 def check_enough_locations(n_clusters: int, n_locations: int) -> None:

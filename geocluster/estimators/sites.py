@@ -108,10 +108,13 @@ class SitedClusterer(Clusterer):
 
     def _serve(self, sites: Sites, tree: BallTree, labels: Ints | None = None) -> Columns:
         """Fit to these sites: each location goes to its nearest, unless `labels` says otherwise."""
-        self._sites = sites
-        ids = np.arange(sites.groups.size)
-        self._prototypes = Prototypes.index(sites.points, ids, sites.groups, tree.roots.size)
+        self._adopt(sites, tree.roots.size)
         return self._predict(tree, labels)
+
+    def _adopt(self, sites: Sites, n_groups: int) -> None:
+        self._sites = self._ranked = sites
+        ids = np.arange(sites.groups.size)
+        self._prototypes = Prototypes.index(sites.points, ids, sites.groups, n_groups)
 
     def _predict(self, queries: BallTree, labels: Ints | None = None) -> Columns:
         found = self._prototypes.match(queries.points, queries.groups, labels)

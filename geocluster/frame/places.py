@@ -30,6 +30,9 @@ class Places(NamedTuple):
     def located(self) -> np.ndarray:
         return ~np.isnan(self.lon)
 
+    def count_at_zero(self) -> int:
+        return np.count_nonzero(self.lat[self.lon == 0] == 0)
+
     def points(self, rows: Any = slice(None)) -> Points:
         return sphere.unit_vectors(self.lon[rows], self.lat[rows])
 

@@ -56,10 +56,14 @@ def attach(
     frame: pd.DataFrame, places: Places, columns: Columns, prefix: str, run: dict[str, Any]
 ) -> gpd.GeoDataFrame:
     """A copy of the frame with these results in place of an earlier run's."""
-    check_free(frame.columns, prefix, columns)
-    result = with_geometry(frame, places)
+    return put_columns(with_geometry(frame, places), columns, prefix, run)
+
+
+def put_columns(result: pd.DataFrame, columns: Columns, prefix: str, run: dict[str, Any]) -> Any:
+    """Like `attach`, but in place."""
+    check_free(result.columns, prefix, columns)
     result.attrs, attrs = {}, result.attrs  # pandas copies them at every step.
-    for column in earlier_run(frame.columns, prefix):
+    for column in earlier_run(result.columns, prefix):
         del result[column]
     for name, values in as_pandas(columns).items():
         result.insert(result.shape[1], f"{prefix}_{name}", values)

@@ -95,10 +95,13 @@ def _check_readable(path: Path) -> None:
         raise too_large(path, MAX_BYTES)
 
 
+def is_geoparquet(path: Path) -> bool:
+    return b"geo" in (pyarrow.parquet.ParquetDataset(path).schema.metadata or {})
+
+
 def _read_parquet(path: Path) -> pd.DataFrame:
     try:
-        has_shapes = b"geo" in (pyarrow.parquet.ParquetDataset(path).schema.metadata or {})
-        return gpd.read_parquet(path) if has_shapes else pd.read_parquet(path)
+        return gpd.read_parquet(path) if is_geoparquet(path) else pd.read_parquet(path)
     except pa.ArrowInvalid as error:
         raise GeoclusterError(f"{path.name} is not a Parquet file: {error}") from None
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..analysis.clusters import Clusters
-from ..analysis.summary import cluster_names
+from ..analysis.summary import cluster_names, made_unique
 from ..core import sphere
 from ..core.arrays import NOISE
 from ..drawing import INK, NOISE_COLOR, PALETTE, Ground, axes_or_new, literal
@@ -26,7 +26,7 @@ def plot_clusters(
     clusters: Clusters, ax: "Axes | None", name: Hashable, representatives: Any, legend: bool
 ) -> "Axes":
     labelled, places = clusters.labelled, clusters.labelled.places
-    names, ax = cluster_names(clusters, name), axes_or_new(ax, (9, 6))
+    names, ax = made_unique(cluster_names(clusters, name)), axes_or_new(ax, (9, 6))
     ground = Ground(places.lon[places.located], places.lat[places.located])
     colors = cluster_colors(clusters.locations.tree, sphere.unit_vectors(*clusters.center_degrees))
     dots = {

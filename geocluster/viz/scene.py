@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..analysis.clusters import Clusters
 from ..analysis.outlines import outline_degrees
 from ..analysis.summary import summary, weight_heading
-from ..analysis.clusters import Clusters
 from ..core import sphere
 from ..core.arrays import NOISE, Floats, Ints
 from ..core.ordering import morton_keys, sort_order

@@ -1,0 +1,81 @@
+"""`--scheduler`: from one Parquet folder to another, on Dask."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ..errors import GeoclusterError
+from ..io.atomic import replacing
+from ..io.reader import is_geoparquet
+from .jobs import Input
+from .outputs import Report, check_paths
+from .terminal import say
+
+
+def cluster_on_dask(
+    algorithm: str, parameters: dict[str, Any], source: Input, report: Report, scheduler: str
+) -> None:
+    target = _checked_target(algorithm, source, report)
+    try:
+        from .. import distributed  # noqa: F401
+    except ImportError as error:
+        raise GeoclusterError(str(error)) from None
+    import dask.dataframe as dd
+    import dask_geopandas
+
+    try:
+        reader = dask_geopandas if is_geoparquet(source.path) else dd
+    except (FileNotFoundError, pa.ArrowInvalid):
+        raise GeoclusterError(
+            f"--scheduler reads Parquet, and there is none at {str(source.path)!r}."
+        ) from None
+    with _client(scheduler), replacing(target) as draft:
+        frame = reader.read_parquet(str(source.path.resolve()))
+        report.check_frame(frame._meta)
+        result = getattr(frame.cluster, algorithm)(**parameters)
+        result.to_parquet(str(draft))
+        labels = {
+            "column": report.column,
+            "lon": parameters.get("lon"),
+            "lat": parameters.get("lat"),
+        }
+        if report.name or report.agg:
+            table = result.cluster.summary(
+                report.name, report.aggregates, report.weight, **labels
+            ).compute()
+        else:  # Unlike a summary, these need no cluster to fit on one worker.
+            table = result.cluster.centroids(**labels).compute()
+    say(f"Wrote {target}")
+    report.show(table)
+
+
+def _checked_target(algorithm: str, source: Input, report: Report) -> Path:
+    if algorithm == "cover":
+        raise GeoclusterError("cover does not run on Dask. Leave out --scheduler.")
+    unused = {
+        "--crs": source.crs,
+        "--sheet": source.sheet,
+        "--tooltip": report.tooltip,
+        "--title": report.title,
+    }
+    if given := [option for option, value in unused.items() if value]:
+        raise GeoclusterError(f"{given[0]} does not go with --scheduler.")
+    if len(report.paths) != 1 or report.paths[0].exists():
+        raise GeoclusterError("With --scheduler, give one -o: a new folder for Parquet files.")
+    check_paths(report.paths, [source.path], ("", ".parquet"))
+    return report.paths[0]
+
+
+def _client(scheduler: str) -> Any:
+    from dask.distributed import Client
+
+    if scheduler == "local":
+        return Client(host="127.0.0.1", dashboard_address=None, silence_logs=logging.ERROR)
+    try:
+        return Client(scheduler, timeout=10)
+    except (OSError, ValueError) as error:
+        raise GeoclusterError(
+            f'Cannot reach a Dask scheduler at {scheduler!r} ({error}). Give its address, or "local".'
+        ) from None

@@ -1,0 +1,206 @@
+"""Exact HDBSCAN across regions.
+
+Each region finds its core distances and its own spanning forest. The only other edges that the
+whole tree can need join points at the regions' borders, so Borůvka's rounds run once more on
+those alone. One worker then condenses all the edges.
+"""
+
+import copy
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core import borders, hdbscan, piles
+from ..core.arrays import Floats, Ints, Points, Records
+from ..core.balltree import BallTree
+from ..core.core_distance import CENTIMETRE_SQ, core_distances, own_core_distances
+from ..core.hierarchy import sorted_merges
+from ..core.locations import merge_locations
+from ..core.spanning_tree import Edges, spanning_forest
+from ..core.threads import stage
+from ..errors import GeoclusterError
+from ..estimators import HDBSCAN
+from .blocks import Block, joined
+from .halos import Queries, Regions, Widened
+from .parts import Census
+from .tasks import Lazy, computed, each, kept, later, sealed
+
+MAX_LOCATIONS = 2**31 - 1
+
+_PILE_STRETCH = 2.001  # A pile's core distance may be measured at its nearest neighbour.
+
+
+class _Cores(NamedTuple):
+    core_sq: Floats
+    piles: Ints
+    leaders: Ints
+
+
+def fit(model: HDBSCAN, blocks: list[Lazy], census: Census) -> tuple[list[Lazy], Lazy]:
+    regions = Regions([block[0] for block in blocks])
+    if regions.offsets[-1] > MAX_LOCATIONS:
+        raise GeoclusterError(
+            f"HDBSCAN takes {MAX_LOCATIONS:,} locations at most. Use by=, or dbscan()."
+        )
+    model._set_sizes(np.array([census.n_shaping]), np.array([census.weight]))
+    need, numbers = model._min_samples, list(range(len(regions)))
+
+    stage("Core distances")
+    local = kept(each(own_core_distances, regions.trees, shared=(need,)))
+    queries = each(_own_points, regions.trees, local)
+    cores = regions.with_halos(_refine, queries, local, shared=(need,), enough=need[0])
+    if any(computed(each(_has_piles, cores))):
+        cores = _settle_piles(regions, cores, need, census.weight)
+    hosts = []
+    if census.n_shaping < census.n_located:
+        queries = each(_guests, blocks, shared=(need,))
+        hosts = regions.with_halos(_hang, queries, blocks, shared=(need,), enough=need[0])
+
+    stage("Spanning tree")
+    forests = each(_forest, regions.trees, cores, list(regions.offsets[:-1]))
+    rims = each(_rim, regions.trees, cores, numbers, shared=(regions.sketches, regions.offsets))
+    merges = later(_sorted, [*forests, later(_cross, rims)], regions.offsets[-1])
+    weights = [tree[1] for tree in regions.trees]
+    results = later(_extract, sealed(model), merges, weights, cores, hosts)
+    *columns, notes = kept([results[i] for i in range(len(regions) + 1)])
+    return columns, notes
+
+
+def _one_group(points: Points) -> Ints:
+    return np.zeros(points.shape[1], np.int64)
+
+
+def _own_points(tree: BallTree, radius_sq: Floats | float) -> Queries:
+    return tree.points, np.full(tree.size, radius_sq)
+
+
+def _refine(widened: Widened, local_sq: Floats, need: Floats) -> _Cores:
+    """A local core distance is an upper bound, and exact unless it reaches another region."""
+    core_sq, points = (
+        local_sq.copy(),
+        widened.tree.points.take(widened.own.start + widened.asked, axis=1),
+    )
+    core_sq[widened.asked] = core_distances(widened.tree, points, _one_group(points), need)
+    none = np.empty(0, np.int64)
+    return _Cores(core_sq, none, none)
+
+
+def _has_piles(cores: _Cores) -> bool:
+    return bool((cores.core_sq <= CENTIMETRE_SQ).any())
+
+
+class _Piles(NamedTuple):
+    places: BallTree
+    positions: Ints
+    ids: Ints
+    leaders: Ints
+    heads: Points
+    """Where each pile's leader is."""
+
+
+def _settle_piles(regions: Regions, cores: list[Lazy], need: Floats, weight: float) -> list[Lazy]:
+    found = regions.with_halos(
+        _find_piles, each(_own_points, regions.trees, shared=(CENTIMETRE_SQ,)), cores
+    )
+    places = Regions([own[0] for own in found])
+    rank = piles.neighbour_rank(need, np.array([weight]), places.offsets[-1:].astype(float))
+    queries = each(_around_piles, found, shared=(rank,))
+    return places.with_halos(
+        _measure_piles, queries, found, cores, shared=(rank,), enough=rank[0], stretch=_PILE_STRETCH
+    )
+
+
+def _find_piles(widened: Widened, cores: _Cores) -> _Piles:
+    tree, own = widened.tree, np.arange(widened.own.start, widened.own.stop)
+    leader, is_place = piles.leaders(tree)[own], np.zeros(tree.size, bool)
+    is_place[own] = leader == own
+    positions = np.flatnonzero(cores.core_sq <= CENTIMETRE_SQ)
+    ids, heads = widened.ids[own[positions]], leader[positions]
+    places = tree.subset(is_place, np.ones(is_place.sum()))
+    return _Piles(places, positions, ids, widened.ids[heads], tree.points.take(heads, axis=1))
+
+
+def _around_piles(found: _Piles, rank: Floats) -> Queries:
+    return found.heads, _PILE_STRETCH**2 * core_distances(
+        found.places, found.heads, _one_group(found.heads), rank
+    )
+
+
+def _measure_piles(widened: Widened, found: _Piles, cores: _Cores, rank: Floats) -> _Cores:
+    core_sq = cores.core_sq.copy()
+    core_sq[found.positions] = piles.pile_core_distances(
+        widened.tree, found.heads, _one_group(found.heads), rank
+    )
+    return _Cores(core_sq, found.ids, found.leaders)
+
+
+def _guests(block: Block, need: Floats) -> Queries:
+    points = block.guests.points
+    return points, core_distances(block.tree, points, _one_group(points), need)
+
+
+def _hang(widened: Widened, block: Block, need: Floats) -> hdbscan.Hosts:
+    hosts = hdbscan.hang(widened.tree, block.guests.points, block.guests.groups, need)
+    return hosts._replace(locations=widened.ids[hosts.locations])
+
+
+def _between(edges: Edges, ids: Ints) -> Edges:
+    return Edges(ids[edges.sources], ids[edges.targets], edges.chord_sq)
+
+
+def _forest(tree: BallTree, cores: _Cores, offset: int) -> Edges:
+    return _between(
+        spanning_forest(tree, cores.core_sq)[0],
+        np.arange(offset, offset + tree.size, dtype=np.int32),
+    )
+
+
+def _rim(
+    tree: BallTree, cores: _Cores, number: int, sketches: list[Records], offsets: Ints
+) -> tuple[Any, ...]:
+    exposed = borders.exposed(tree, cores.core_sq, sketches[:number] + sketches[number + 1 :])
+    return (
+        tree.points[:, exposed],
+        cores.core_sq[exposed],
+        offsets[number] + exposed,
+        np.full(exposed.size, number),
+    )
+
+
+def _cross(rims: list[tuple[Any, ...]]) -> Edges:
+    points, core_sq, ids, regions = (
+        np.concatenate(field, axis=-1) for field in zip(*rims, strict=True)
+    )
+    edges = spanning_forest(merge_locations(points).tree, core_sq)[0]  # They are in order already.
+    crossing = regions[edges.sources] != regions[edges.targets]
+    return _between(Edges(*(column[crossing] for column in edges)), ids.astype(np.int32))
+
+
+def _sorted(forests: list[Edges], size: int) -> Records:
+    return sorted_merges(
+        Edges(*map(np.concatenate, zip(*forests, strict=True))), np.array([0, size])
+    )
+
+
+def _extract(
+    model: HDBSCAN,
+    merges: Records,
+    weights: list[Floats],
+    cores: list[_Cores],
+    hosts: list[hdbscan.Hosts],
+) -> list[Any]:
+    """Each region's columns, and last the notes for the user."""
+    model, notes = copy.copy(model), list[str]()
+    offsets = np.cumsum([0, *map(len, weights)])
+    core_sq, *pile_fields = map(np.concatenate, zip(*cores, strict=True))
+    density = hdbscan.Density(
+        np.concatenate(weights), offsets[[0, -1]], core_sq, merges, *pile_fields
+    )
+    found = model._extract(density, notes)
+    parts = [
+        {name: values[start:stop] for name, values in found.items()}
+        for start, stop in zip(offsets, offsets[1:], strict=False)
+    ]
+    for number, own in enumerate(hosts):
+        parts[number] = joined(parts[number], model._grade(own))
+    return [*map(model._without_weak, parts), notes]
