@@ -24,7 +24,7 @@ class NotAColumn:
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
     __getitem__ = __setitem__ = __iter__ = __len__ = __contains__ = __array__ = _refuse
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _refuse
-    __and__ = __or__ = __invert__ = __neg__ = __hash__ = _refuse
+    __and__ = __or__ = __invert__ = __neg__ = __call__ = __hash__ = _refuse
 
     def __bool__(self) -> bool:
         return True

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -47,7 +48,7 @@ class Tab:
             ),
         )
         page.route(
-            "http*://**", lambda route: (self.requests.append(route.request.url), route.abort())
+            re.compile("^https?:"), lambda route: (self.requests.append(route.request.url), route.abort())
         )
         page.goto(path.resolve().as_uri())
         page.frames[-1].wait_for_selector(".leaflet-control-layers", timeout=20_000)

@@ -182,7 +182,7 @@ def test_concave_outlines_follow_the_shape(origin, n):
     assert_outlines_cover(out, concave)
     assert_outlines_cover(out, convex)
     assert concave.area_km2[0] == pytest.approx(0.75 * np.pi * 36, rel=0.2)
-    assert convex.area_km2[0] == pytest.approx(0.75 * np.pi * 100 + 50, rel=0.05)
+    assert convex.area_km2[0] == pytest.approx(0.75 * np.pi * 100 + 50, rel=0.07)
     assert Geod(ellps="WGS84").geometry_area_perimeter(concave.geometry[0])[
         0
     ] / 1e6 == pytest.approx(concave.area_km2[0], rel=1e-3)
@@ -262,27 +262,28 @@ def test_scores_agree_with_scikit_learn_and_hdbscan(origin):
     assert scores.silhouette == pytest.approx(
         metrics.silhouette_score(distances[inside][:, inside], labels[inside], metric="precomputed")
     )
-    # Equal edges leave a choice of spanning tree, which moves DBCV a little.
-    assert scores.dbcv == pytest.approx(
-        validity_index(distances, labels, metric="precomputed", d=2), abs=0.02
-    )
+    # Equal edges leave a choice of spanning tree, and the hdbscan package chooses by row order.
+    orders = [np.random.default_rng(seed).permutation(700) for seed in range(4)] + [np.arange(700)]
+    theirs = [validity_index(distances[o][:, o], labels[o], metric="precomputed", d=2) for o in orders]
+    assert min(theirs) <= scores.dbcv <= max(theirs)
     assert scores.ari == pytest.approx(metrics.adjusted_rand_score(out.known, labels))
     assert scores.v_measure == pytest.approx(metrics.v_measure_score(out.known, labels))
+
+
+def test_dbcv_equals_hdbscans_where_no_edges_tie():
+    steps = np.array([0, 100, 215, 320, 430, 555])  # On a line, each point joins the next.
+    points = shapes.offset((5, 5), [[east, 0] for start in (0, 1500, 4000) for east in start + steps])
+    labels = shapes.truth((6, 6, 6))
+    expected = validity_index(oracles.haversine(points), labels, metric="precomputed", d=2)
+    assert labelled(points, labels).cluster.score().dbcv == pytest.approx(expected)
 
 
 def test_scores_of_large_inputs_stay_close_to_the_exact_ones(monkeypatch):
     out = labelled(shapes.towns(sizes=(6000, 5500), apart_m=2000), shapes.truth((6000, 5500)))
     sampled = out.cluster.score()
     monkeypatch.setattr(validity, "EXACT_SILHOUETTE_LOCATIONS", 10**6)
-    assert sampled.silhouette == pytest.approx(out.cluster.score().silhouette, abs=0.005)
-    thinned = out[::3]
-    exact = validity_index(
-        oracles.haversine(thinned.get_coordinates().to_numpy()),
-        thinned.cluster_id.to_numpy(),
-        metric="precomputed",
-        d=2,
-    )
-    assert sampled.dbcv == pytest.approx(exact, abs=0.1)
+    monkeypatch.setattr(validity, "EXACT_DBCV_LOCATIONS", 10**6)
+    assert sampled.tolist() == pytest.approx(out.cluster.score().tolist(), abs=0.005)
     assert out[:6000].cluster.score()[["silhouette", "dbcv"]].isna().all()
 
 

@@ -36,7 +36,7 @@ def test_the_workbook(out, tmp_path):
     for sheet in book:
         assert sheet.freeze_panes == "A2" and sheet.column_dimensions["A"].width > 9
         assert not any(cell.data_type == "f" or cell.hyperlink for row in sheet for cell in row)
-    assert pd.read_excel(path, "clusters").rooms_sum.tolist() == [4, 9]
+    assert pd.read_excel(path, "clusters", engine="openpyxl").rooms_sum.tolist() == [4, 9]
     assert [cell.value for cell in book["points"]["A"]] == ["=text", *TEXTS]
     assert [cell.value for cell in book["points"][2]][1:5] == [
         -1,

@@ -41,7 +41,7 @@ def outline_degrees(clusters: Clusters, kind: str, buffer_m: float) -> tuple[np.
     radii = planes.radii + buffer_m
     margins, steps = _tolerances(planes, radii)
     grown = in_chunks(
-        _grown, hulls, np.maximum(margins + slack, buffer_m + slack), steps, round=buffer_m > 0
+        _grown, hulls, np.maximum(margins + slack, buffer_m + slack), steps, smooth=buffer_m > 0
     )
     vast = radii > _WIDEST_PLANE_M
     polygons, areas = np.empty(len(clusters), object), np.empty(len(clusters))
@@ -74,16 +74,10 @@ def _tolerances(planes: Planes, radii: Floats) -> tuple[Floats, Floats]:
     return margins, np.where(polar, margins, np.sqrt(margins * to_pole.clip(1e-3)))
 
 
-def _grown(hulls: np.ndarray, distances: Floats, steps: Floats, *, round: bool) -> np.ndarray:
-    # Chords cut the corners of a round buffer by half a percent.
-    style = (
-        {"join_style": "round"}
-        if round
-        else {"join_style": "mitre", "mitre_limit": 1.5, "cap_style": "square"}
-    )
-    return shapely.segmentize(
-        shapely.buffer(hulls, distances * (1.005 if round else 1), **style), steps
-    )
+def _grown(hulls: np.ndarray, distances: Floats, steps: Floats, *, smooth: bool) -> np.ndarray:
+    # Chords cut the corners of a buffer, so it is made that much wider.
+    segments, allowance = (16, 1.003) if smooth else (2, 1.21)
+    return shapely.segmentize(shapely.buffer(hulls, distances * allowance, quad_segs=segments), steps)
 
 
 def _vast_outline(

@@ -57,7 +57,8 @@ def dbcv(tree: BallTree, n_rows: float) -> float:
         return math.nan
     stage("DBCV")
     groups, core_m = tree.groups, np.empty(tree.size)
-    in_parallel(_all_points_core, tree.size, tree, Cloud(tree).node_sums, groups, core_m, chunk=512)
+    arguments = tree, Cloud(tree).node_sums, groups, EXACT_DBCV_LOCATIONS, core_m
+    in_parallel(_all_points_core, tree.size, *arguments, chunk=512)
     core_sq = to_chord_sq(core_m)
     edges, _ = spanning_forest(tree, core_sq)
 
@@ -124,13 +125,13 @@ def _silhouettes(
 
 @kernel
 def _all_points_core(
-    tree: BallTree, node_sums: Floats, groups: Ints, core_m: Floats, start: int, stop: int
+    tree: BallTree, node_sums: Floats, groups: Ints, most_exact: int, core_m: Floats, start: int, stop: int
 ) -> None:
     """The inverse square root of the mean inverse square distance to the rest of the cluster."""
     for i in range(start, stop):
         point, n, total = point_at(tree.points, i), tree.roots[groups[i]], 0.0
         root = tree.nodes[n]
-        far = 16.0 if root.stop - root.start > EXACT_DBCV_LOCATIONS else np.inf
+        far = 16.0 if root.stop - root.start > most_exact else np.inf
         while n < root.skip:
             node = tree.nodes[n]
             if squared_chord(point, center_of(node)) > far * node.radius**2:

@@ -97,7 +97,8 @@ def is_longitude_first(column: Hashable) -> bool:
 
 def _words(name: Hashable) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
-    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+    without_unit = re.sub(r"\(°?[nsew]?\)|°[nsew]?$", "", spaced.lower())
+    return " ".join(re.findall(r"[^\W_]+", without_unit))
 
 
 def _sources_by_content(table: pd.DataFrame) -> list[Source]:

@@ -1,6 +1,8 @@
 """From a grid of text to a table: finding the header, and typing each column without harm."""
 
+import re
 from collections.abc import Hashable, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
@@ -19,26 +21,32 @@ _DECIMAL = r"^-?((0|[1-9][0-9]{0,14})(\.[0-9]+)?|\.[0-9]+|[0-9](\.[0-9]+[eE][-+]
 
 
 def find_header(rows: Sequence[Sequence[str]], lon: Hashable, lat: Hashable) -> int | None:
-    """The first row that names coordinates, or else the one above those that hold some."""
-    for number, row in enumerate(rows):
-        names = [cell.strip() for cell in row]
-        if lon is not None or lat is not None:
-            if lon in names or lat in names:
-                return number
-        elif named_sources(names, planar=False) or named_sources(names, planar=True):
-            # A title may speak of longitude too, but is not as wide as the table.
-            if 2 * sum(map(bool, names)) > max(sum(map(bool, other)) for other in rows):
-                return number
+    """The row that names coordinates, or else the one above those that hold some."""
+    naming = [number for number, row in enumerate(rows) if _names_coordinates(row, lon, lat)]
+    if naming:  # A title may speak of longitude too, but is not as wide as the table.
+        return max(naming, key=lambda number: (_width(rows[number]), -number))
     if lon is None and lat is None and rows:
         widest = widest_row(rows)
-        if candidate_sources(pd.DataFrame(rows[widest + 1 :], dtype=object)):
+        if candidate_sources(pd.DataFrame(dict(enumerate(zip_longest(*rows[widest + 1 :]))), dtype=object)):
             return widest
     return None
 
 
+def _names_coordinates(row: Sequence[str], lon: Hashable, lat: Hashable) -> bool:
+    names = [cell.strip() for cell in row]
+    if lon is not None or lat is not None:
+        return lon in names or lat in names
+    is_data = any(re.fullmatch(r"-?\d+[.,]\d{3,}", name) for name in names)
+    return not is_data and bool(named_sources(names, planar=False) or named_sources(names, planar=True))
+
+
+def _width(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
 def widest_row(rows: Sequence[Sequence[str]]) -> int:
     """The first row that is nearly as full as any, which a title is not."""
-    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    widths = [_width(row) for row in rows]
     return next(number for number, width in enumerate(widths) if 3 * width >= 2 * max(widths))
 
 

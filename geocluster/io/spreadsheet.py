@@ -59,7 +59,7 @@ def _choose_sheet(
         names = [choose(workbook.sheet_names, "points" if sheet is None else sheet, path)]
     located, others = {}, {}
     for name in names:
-        content = workbook.get_sheet_by_name(name)
+        content = workbook.get_sheet_by_name(name, load_merged_cells=False)
         if head := [
             [_text(cell) for cell in row] for row in content.to_python(nrows=HEADER_SEARCH_ROWS)
         ]:
@@ -76,7 +76,7 @@ def _choose_sheet(
 
 def _text(cell: Any) -> str:
     """Workbooks keep every number as a float."""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip("\n")
 
 
 def _column(cells: Sequence[Any]) -> pd.Series:
