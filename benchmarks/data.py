@@ -25,21 +25,22 @@ def cities(n: int | None = None) -> np.ndarray:
     return np.r_[real, copies.clip([-180, -90], [180, 90])]
 
 
-def _hot_spots(n: int, count: int, box: tuple[float, ...], widths_m: tuple[float, float]):
-    rng = np.random.default_rng(1)
+def _hot_spots(n, count, box, widths_m, seed=0):
+    """The seed changes the rows, and not the hot spots."""
+    layout, rng = np.random.default_rng(1), np.random.default_rng([9, seed])
     low, high = box[:2], box[2:]
-    shares = rng.lognormal(0, 1, count)
+    shares, middles = layout.lognormal(0, 1, count), layout.uniform(low, high, (count, 2))
+    widths = np.exp(layout.uniform(*np.log(widths_m), count)) / DEGREE_M
     spot = rng.choice(count, n, p=shares / shares.sum())
-    widths = np.exp(rng.uniform(*np.log(widths_m), count)) / DEGREE_M
-    points = rng.uniform(low, high, (count, 2))[spot] + rng.normal(size=(n, 2)) * widths[spot, None]
+    points = middles[spot] + rng.normal(size=(n, 2)) * widths[spot, None]
     background = rng.random(n) < 0.1
     points[background] = rng.uniform(low, high, (background.sum(), 2))
     return points
 
 
-def urban(n: int) -> np.ndarray:
+def urban(n: int, seed: int = 0) -> np.ndarray:
     """300 Gaussian hot spots of mixed size on a 10% background."""
-    return _hot_spots(n, 300, (118.0, 29.0, 122.0, 33.0), (200, 5000))
+    return _hot_spots(n, 300, (118.0, 29.0, 122.0, 33.0), (200, 5000), seed)
 
 
 def dense_city(n: int) -> np.ndarray:

@@ -48,7 +48,8 @@ class Tab:
             ),
         )
         page.route(
-            re.compile("^https?:"), lambda route: (self.requests.append(route.request.url), route.abort())
+            re.compile("^https?:"),
+            lambda route: (self.requests.append(route.request.url), route.abort()),
         )
         page.goto(path.resolve().as_uri())
         page.frames[-1].wait_for_selector(".leaflet-control-layers", timeout=20_000)

@@ -264,7 +264,9 @@ def test_scores_agree_with_scikit_learn_and_hdbscan(origin):
     )
     # Equal edges leave a choice of spanning tree, and the hdbscan package chooses by row order.
     orders = [np.random.default_rng(seed).permutation(700) for seed in range(4)] + [np.arange(700)]
-    theirs = [validity_index(distances[o][:, o], labels[o], metric="precomputed", d=2) for o in orders]
+    theirs = [
+        validity_index(distances[o][:, o], labels[o], metric="precomputed", d=2) for o in orders
+    ]
     assert min(theirs) <= scores.dbcv <= max(theirs)
     assert scores.ari == pytest.approx(metrics.adjusted_rand_score(out.known, labels))
     assert scores.v_measure == pytest.approx(metrics.v_measure_score(out.known, labels))
@@ -272,7 +274,9 @@ def test_scores_agree_with_scikit_learn_and_hdbscan(origin):
 
 def test_dbcv_equals_hdbscans_where_no_edges_tie():
     steps = np.array([0, 100, 215, 320, 430, 555])  # On a line, each point joins the next.
-    points = shapes.offset((5, 5), [[east, 0] for start in (0, 1500, 4000) for east in start + steps])
+    points = shapes.offset(
+        (5, 5), [[east, 0] for start in (0, 1500, 4000) for east in start + steps]
+    )
     labels = shapes.truth((6, 6, 6))
     expected = validity_index(oracles.haversine(points), labels, metric="precomputed", d=2)
     assert labelled(points, labels).cluster.score().dbcv == pytest.approx(expected)

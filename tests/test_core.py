@@ -11,7 +11,7 @@ from geocluster.core import sphere
 from geocluster.core.core_distance import core_distances, own_core_distances
 from geocluster.core.locations import merge_locations
 from geocluster.core.nearest import nearest
-from geocluster.core.ordering import sort_order
+from geocluster.core.sorting import sort_order
 from geocluster.core.spanning_tree import spanning_forest
 from geocluster.core.within import pairs_within, weight_within
 

@@ -5,7 +5,6 @@ from sklearn import cluster
 from geocluster import GeoclusterError, KMeans
 
 from . import oracles, shapes
-from .oracles import partition
 
 
 @pytest.mark.parametrize("steps", [1, 2, 7])

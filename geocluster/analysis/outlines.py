@@ -77,7 +77,9 @@ def _tolerances(planes: Planes, radii: Floats) -> tuple[Floats, Floats]:
 def _grown(hulls: np.ndarray, distances: Floats, steps: Floats, *, smooth: bool) -> np.ndarray:
     # Chords cut the corners of a buffer, so it is made that much wider.
     segments, allowance = (16, 1.003) if smooth else (2, 1.21)
-    return shapely.segmentize(shapely.buffer(hulls, distances * allowance, quad_segs=segments), steps)
+    return shapely.segmentize(
+        shapely.buffer(hulls, distances * allowance, quad_segs=segments), steps
+    )
 
 
 def _vast_outline(

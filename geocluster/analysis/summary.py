@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..core import sphere
 from ..core.arrays import NOISE, Floats, Ints
-from ..core.ordering import sort_order
+from ..core.sorting import sort_order
 from ..core.spread import metres_to_centers
 from ..core.threads import stage
 from ..errors import GeoclusterError, shown

@@ -30,9 +30,8 @@ from .lanes import (
     lanes_below,
     load,
     load_some,
-    packing,
-    permute,
     store,
+    store_some,
     where,
 )
 from .sphere import BEYOND_ANTIPODE, normalized, point_at, points_at, squared_chord, to_chord_sq
@@ -42,7 +41,7 @@ from .within import QUERIES_PER_CHUNK, SLACK
 CENTIMETRE_SQ = float(to_chord_sq(0.01))
 """Anything closer is rounding noise, so no core distance is smaller."""
 
-_WEIGHT, _CHORD_SQ = 3, 4  # Rows of a shell, after x, y and z.
+_WEIGHT, _LISTED_SQ, _LISTED_WEIGHT = 3, 4, 5  # Rows of a shell, after x, y and z.
 
 
 def own_core_distances(tree: BallTree, min_samples: Floats) -> Floats:
@@ -52,7 +51,7 @@ def own_core_distances(tree: BallTree, min_samples: Floats) -> Floats:
     need = min_samples * SLACK
 
     def solve(start: int, stop: int) -> None:
-        shells = np.empty((2, 5, capacity))
+        shells = np.empty((2, 6, capacity))
         _solve_leaves(tree, need, lightest, shells[0], shells[1], core_sq, start, stop)
 
     in_parallel(solve, tree.nodes.size, chunk=max(8, NODES_PER_CHUNK * 512 // capacity))
@@ -66,7 +65,7 @@ def core_distances(tree: BallTree, queries: Points, groups: Ints, min_samples: F
     need = min_samples * SLACK
 
     def solve(start: int, stop: int) -> None:
-        shell = np.empty((5, capacity))
+        shell = np.empty((6, capacity))
         _solve_queries(tree, queries, groups, need, lightest, shell, core_sq, start, stop)
 
     in_parallel(solve, groups.size, chunk=QUERIES_PER_CHUNK)
@@ -107,21 +106,31 @@ def _solve_leaves(
         # A step changes the core distance by no more than its length, and mostly by far less.
         typical = math.sqrt(min(guess_sq, BEYOND_ANTIPODE))
         inner = typical - 2 * spread
-        outer = min(typical + 2 * spread, 1.35 * typical + spread)
+        outer = min(typical + 2 * spread, 1.25 * typical + spread)
         inside, rim, count = _gather(tree, root, center, _signed_square(inner), outer**2, shell)
         usable = count >= 0 and inside < wanted <= inside + rim
 
+        previous = center
         for i in range(leaf.start, leaf.stop):
-            point = point_at(tree.points, i)
-            settled = False
+            point, settled, found_sq = point_at(tree.points, i), False, 0.0
             if usable:
-                guess_sq = _select(shell, count, point, inside, wanted, lightest, guess_sq)
-                offset = math.sqrt(squared_chord(point, center)) + ROUNDING
-                radius = math.sqrt(guess_sq)
+                radius, step = (
+                    math.sqrt(guess_sq),
+                    math.sqrt(squared_chord(point, previous)) + 4 * ROUNDING,
+                )
+                window = _signed_square(radius - step), (radius + step) ** 2
+                found_sq = _select(shell, count, point, window, inside, wanted, lightest, guess_sq)
+                radius, offset = (
+                    math.sqrt(found_sq),
+                    math.sqrt(squared_chord(point, center)) + ROUNDING,
+                )
                 settled = radius + offset <= outer and (inside == 0 or radius - offset >= inner)
-            if not settled:
-                guess_sq = _search(tree, root, point, wanted, lightest, guess_sq, spare_shell)
-            core_sq[i] = max(guess_sq, CENTIMETRE_SQ)
+            guess_sq = (
+                found_sq
+                if settled
+                else _search(tree, root, point, wanted, lightest, guess_sq, spare_shell)
+            )
+            core_sq[i], previous = max(guess_sq, CENTIMETRE_SQ), point
 
 
 @kernel
@@ -164,7 +173,9 @@ def _search(
         inside, rim, count = _gather(tree, root, point, inner, outer, shell)
         if inside < wanted <= inside + rim:
             if count >= 0:
-                return _select(shell, count, point, inside, wanted, lightest, guess_sq)
+                return _select(
+                    shell, count, point, (inner, outer), inside, wanted, lightest, guess_sq
+                )
             # The shell overflowed, so halve it.
             middle = math.sqrt(inner) * math.sqrt(outer)
             if not inner < middle < outer:
@@ -218,12 +229,10 @@ def _gather(
                 inside += where(chord_sq <= inner_sq, weights, 0.0)
                 rim += where(in_shell, weights, 0.0)
                 if not full:
-                    order, size = packing(in_shell)
-                    store(shell, (0, count), permute(points[0], order))
-                    store(shell, (1, count), permute(points[1], order))
-                    store(shell, (2, count), permute(points[2], order))
-                    store(shell, (_WEIGHT, count), permute(weights, order))
-                    count += size
+                    store_some(shell, (0, count), points[0], in_shell)
+                    store_some(shell, (1, count), points[1], in_shell)
+                    store_some(shell, (2, count), points[2], in_shell)
+                    count += store_some(shell, (_WEIGHT, count), weights, in_shell)
             n += 1
     if count + LEAF_SIZE + LANES > shell.shape[1]:
         return lane_sum(inside), lane_sum(rim), -1
@@ -238,18 +247,31 @@ def _select(
     shell: Floats,
     count: int,
     point: Vector,
+    window_sq: tuple[float, float],
     inside: float,
     wanted: float,
     lightest: float,
     threshold: float,
 ) -> float:
-    """The least squared chord from `point` at which the shell tops `inside` up to `wanted`."""
+    """The least squared chord from `point` at which the shell tops `inside` up to `wanted`.
+
+    Only the points in the window are counted more than once. An answer outside it is infinite.
+    """
+    nearer, n_listed = broadcast(0.0), 0
     for i in range(0, count, LANES):
         others = load(shell, (0, i)), load(shell, (1, i)), load(shell, (2, i))
-        store(shell, (_CHORD_SQ, i), squared_chord(others, point))
+        chord_sq, weights = squared_chord(others, point), load(shell, (_WEIGHT, i))
+        in_window = (chord_sq > window_sq[0]) & (chord_sq <= window_sq[1])
+        nearer = where(chord_sq <= window_sq[0], nearer + weights, nearer)
+        store_some(shell, (_LISTED_WEIGHT, n_listed), weights, in_window)
+        n_listed += store_some(shell, (_LISTED_SQ, n_listed), chord_sq, in_window)
+    store(shell, (_LISTED_SQ, n_listed), broadcast(np.inf))
+    inside += lane_sum(nearer)
+    if inside >= wanted:
+        return np.inf
     low, high, attempts = 0.0, np.inf, 0
     while True:
-        weight, below, above = _tally(shell, count, threshold)
+        weight, below, above = _tally(shell, n_listed, threshold)
         weight += inside
         if weight >= wanted:
             high = below
@@ -275,9 +297,9 @@ def _tally(shell: Floats, count: int, threshold: float) -> tuple[float, float, f
     """The weight within the threshold, and the squared chords just within and just beyond it."""
     weight, below, above = broadcast(0.0), broadcast(0.0), broadcast(np.inf)
     for i in range(0, count, LANES):
-        chord_sq = load(shell, (_CHORD_SQ, i))
+        chord_sq = load(shell, (_LISTED_SQ, i))
         within = chord_sq <= threshold
-        weight = where(within, weight + load(shell, (_WEIGHT, i)), weight)
+        weight = where(within, weight + load(shell, (_LISTED_WEIGHT, i)), weight)
         below = where(within, max(below, chord_sq), below)
         above = where(chord_sq > threshold, min(above, chord_sq), above)
     return lane_sum(weight), lane_max(below), lane_min(above)

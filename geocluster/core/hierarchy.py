@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Floats, Ints, Records
-from .jit import inlined, kernel
-from .ordering import sort_order
+from .jit import inlined, kernel, prefetch
+from .sorting import sort_order
 from .spanning_tree import Edges
 from .sphere import TIE_M, arc_metres
 from .threads import in_parallel
@@ -23,7 +23,14 @@ CLUSTER = np.dtype(
 )
 """Seen from the top: a cluster is born at a long distance, and splits or vanishes at a short one."""
 
-_SET = np.dtype([("parent", np.int32), ("cluster", np.int32), ("weight", np.float64)])
+# A set has a weight until it enters a cluster, and a level after that, so they share 8 bytes.
+_SET = np.dtype(
+    {
+        "names": ["parent", "cluster", "weight", "exit_m"],
+        "formats": [np.int32, np.int32, np.float64, np.float64],
+        "offsets": [0, 4, 8, 8],
+    }
+)
 MERGE = np.dtype([("a", np.int32), ("b", np.int32), ("metres", np.float64)])
 
 
@@ -51,15 +58,15 @@ def condense(
     """Condense the single-linkage tree of each group of points that `bounds` delimits."""
     size, least = weights.size, min_cluster_size * SLACK
     most_clusters = 2 * int(min(size, weights.sum() / least.min())) + 2
-    sets, exit_m, binary = np.empty(size, _SET), np.empty(size), np.empty(most_clusters, CLUSTER)
+    sets, binary = np.empty(size, _SET), np.empty(most_clusters, CLUSTER)
     tops = np.arange(most_clusters)
-    count = _link(merges, weights, core_sq, bounds, least, sets, exit_m, binary, tops)
+    count = _link(merges, weights, core_sq, bounds, least, sets, binary, tops)
 
     binary, clusters = binary[:count], np.empty(count, CLUSTER)
     hosts, n_children, numbers = np.zeros((3, count), np.int64)
     count = _dissolve_ties(binary, hosts, n_children, numbers, clusters)
     tree = CondensedTree(clusters[:count], np.empty(size, np.int64), np.empty(size))
-    in_parallel(_place_points, size, sets, exit_m, binary, numbers, tree.cluster_of, tree.exit_m)
+    in_parallel(_place_points, size, sets, binary, numbers, tree.cluster_of, tree.exit_m)
     return tree
 
 
@@ -88,7 +95,6 @@ def _link(
     bounds: Ints,
     least: Floats,
     sets: Records,
-    exit_m: Floats,
     clusters: Records,
     tops: Ints,
 ) -> int:
@@ -97,16 +103,20 @@ def _link(
     A set that enters a cluster is never joined to another set: its root keeps the cluster and
     the level for all its points. `tops` leads from a cluster to its highest ancestor so far.
     """
-    count = position = 0
+    count, position, last = 0, 0, merges.size - 1
     for group in range(least.size):
         for i in range(bounds[group], bounds[group + 1]):
             sets[i].parent, sets[i].cluster, sets[i].weight = i, -1, weights[i]
             if weights[i] >= least[group] and core_sq[i] < np.inf:
-                sets[i].cluster, exit_m[i] = count, arc_metres(core_sq[i])
-                count = _add_cluster(clusters, count, group, exit_m[i])
+                sets[i].cluster, sets[i].exit_m = count, arc_metres(core_sq[i])
+                count = _add_cluster(clusters, count, group, sets[i].exit_m)
         level = -1.0
         while position < merges.size and merges[position].a < bounds[group + 1]:
             merge, position = merges[position], position + 1
+            # Edges in order of length are all over the globe, so every one would miss the cache.
+            later, sooner = merges[min(position + 16, last)], merges[min(position + 8, last)]
+            for point in later.a, later.b, sets[sooner.a].parent, sets[sooner.b].parent:
+                prefetch(sets, point)
             a, b = _root(sets, merge.a), _root(sets, merge.b)
             if sets[a].cluster < sets[b].cluster:
                 a, b = b, a
@@ -122,14 +132,14 @@ def _link(
                     tops[child] = count
                 count = _add_cluster(clusters, count, group, level)
             elif upper >= 0:  # A small set enters a cluster.
-                sets[b].cluster, exit_m[b] = upper, level
+                sets[b].cluster, sets[b].exit_m = upper, level
             else:  # Two small sets join, and may make a cluster.
                 if sets[a].weight < sets[b].weight:
                     a, b = b, a
                 sets[b].parent = a
                 sets[a].weight += sets[b].weight
                 if sets[a].weight >= least[group]:
-                    sets[a].cluster, exit_m[a] = count, level
+                    sets[a].cluster, sets[a].exit_m = count, level
                     count = _add_cluster(clusters, count, group, level)
     return count
 
@@ -177,7 +187,6 @@ def _dissolve_ties(
 @kernel
 def _place_points(
     sets: Records,
-    set_exit_m: Floats,
     binary: Records,
     numbers: Ints,
     cluster_of: Ints,
@@ -187,7 +196,7 @@ def _place_points(
 ) -> None:
     for i in range(start, stop):
         root = _root(sets, np.int32(i))
-        c, level = sets[root].cluster, set_exit_m[root]
+        c, level = sets[root].cluster, sets[root].exit_m
         if c < 0:
             cluster_of[i], exit_m[i] = -1, np.inf
         elif (

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.core import caching, cgutils, types
 from numba.extending import intrinsic
 
@@ -64,6 +65,21 @@ def _local_array(_: Any, size: Any, scalar: Any) -> Any:
 
     return array_type(size, scalar), generate
 
+
+@intrinsic
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, *map(cgutils.int32_t, (0, 3, 1))])  # Read, keep, data.
+
+    return types.void(array, types.intp), generate
+
+
+prefetch: Callable[[Any, int], None] = cast(Any, _prefetch)
+"""Start fetching `array[index]` from memory, for use a little later."""
 
 local_array: Callable[[int, type], Any] = cast(Any, _local_array)
 """An uninitialised array of constant size on the stack, gone when its function returns."""

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, Points, Records, Vector
+from .arrays import Bools, Floats, Ints, Points, Records
 from .balltree import BallTree, is_leaf
-from .jit import inlined, kernel
-from .lanes import LANES, broadcast, lane_sum, lanes_below, load_some
+from .jit import kernel
 from .lloyd import Cloud, Runs, converge
 from .locations import merge_locations
-from .sphere import point_at, points_at, put_point, squared_chord
-from .threads import in_parallel, stage
+from .seeding import seed
+from .threads import stage
 
 
 class Search(NamedTuple):
@@ -21,6 +20,9 @@ class Search(NamedTuple):
     tolerance: float
     max_iter: int
     random_state: int | None
+
+    def seed(self, tree: BallTree, blank: Runs) -> Runs:
+        return seed(tree, blank, self.n_init, self.spread_out, self.random_state)
 
 
 def blank_runs(counts: Ints, fixed: Points | None = None, fixed_groups: Ints | None = None) -> Runs:
@@ -36,39 +38,10 @@ def blank_runs(counts: Ints, fixed: Points | None = None, fixed_groups: Ints | N
     return runs
 
 
-def seed(tree: BallTree, blank: Runs, search: Search) -> Runs:
-    """`n_init` seeded copies of each run, by greedy k-means++ (Arthur and Vassilvitskii 2007)."""
-    runs = blank.take(np.repeat(blank.groups, search.n_init))
-    most_centers, bounds = int(np.diff(runs.starts).max()), tree.bounds
-    trials = 2 + int(np.log(most_centers)) if search.spread_out else 1
-    draws = np.random.default_rng(search.random_state).random((search.n_init, most_centers, trials))
-    # When every point is equally far from the centres so far, the choice is by weight alone.
-    ceiling_sq = 4.0 if search.spread_out else 1e-100
-    most_points = int(np.diff(bounds).max())
-
-    def fill(start: int, stop: int) -> None:
-        chord_sq, running = np.empty((2, most_points))
-        _seed(
-            tree.points,
-            tree.weights,
-            bounds,
-            runs,
-            draws,
-            ceiling_sq,
-            chord_sq,
-            running,
-            start,
-            stop,
-        )
-
-    in_parallel(fill, runs.groups.size, chunk=1 + 200_000 // (most_points * most_centers))
-    return runs
-
-
 def best_start(summary: Cloud, blank: Runs, search: Search) -> tuple[Runs, Ints]:
     """For each group, the best of several converged runs, and its number of steps."""
     stage("Seeding")
-    runs = seed(summary.tree, blank, search)
+    runs = search.seed(summary.tree, blank)
     n_steps, errors = converge(
         summary.sums, summary.worst_served, runs, search.tolerance, search.max_iter
     )
@@ -136,65 +109,3 @@ def _cut(nodes: Records, scatter: Floats, limits: Floats, whole: Bools, single: 
         for i in range(node.start, node.stop if is_leaf(node) else node.start):
             single[i] = True
         n += 1
-
-
-@kernel
-def _seed(
-    points: Points,
-    weights: Floats,
-    bounds: Ints,
-    runs: Runs,
-    draws: Floats,
-    ceiling_sq: float,
-    chord_sq: Floats,
-    running: Floats,
-    start: int,
-    stop: int,
-) -> None:
-    for run in range(start, stop):
-        first, size = (
-            bounds[runs.groups[run]],
-            bounds[runs.groups[run] + 1] - bounds[runs.groups[run]],
-        )
-        total = 0.0
-        for i in range(size):
-            total += weights[first + i] * ceiling_sq
-            chord_sq[i], running[i] = ceiling_sq, total
-        for c in range(runs.starts[run], runs.starts[run + 1]):
-            best_error = np.inf
-            for trial in range(draws.shape[2] if runs.movable[c] else 0):
-                draw = draws[run % draws.shape[0], c - runs.starts[run], trial]
-                candidate = point_at(points, first + _first_above(running, size, draw * total))
-                error = _error_with(candidate, points, weights, first, size, chord_sq)
-                if error < best_error:
-                    best_error = error
-                    put_point(runs.centers, c, candidate)
-            center, total = point_at(runs.centers, c), 0.0
-            for i in range(np.uint64(size)):
-                own = np.uint64(first) + i
-                chord_sq[i] = min(chord_sq[i], squared_chord(center, point_at(points, own)))
-                total += weights[own] * chord_sq[i]
-                running[i] = total
-
-
-@inlined
-def _first_above(running: Floats, size: int, value: float) -> int:
-    low, high = 0, size - 1
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (low, middle) if running[middle] > value else (middle + 1, high)
-    return low
-
-
-@inlined
-def _error_with(
-    candidate: Vector, points: Points, weights: Floats, first: int, size: int, chord_sq: Floats
-) -> float:
-    error = broadcast(0.0)
-    for i in range(0, size, LANES):
-        used = lanes_below(size - i)
-        to_candidate = squared_chord(points_at(points, first + i, used), candidate)
-        error += load_some(weights, first + i, used) * min(
-            to_candidate, load_some(chord_sq, i, used)
-        )
-    return lane_sum(error)

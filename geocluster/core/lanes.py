@@ -10,19 +10,16 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-
-from .jit import inlined
 
 LANES = 8
 
 Lanes: TypeAlias = Any
 """Eight floats, integers or booleans."""
 
-_INT32 = ir.IntType(32)
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 
 class _LanesType(types.Type):
@@ -164,7 +161,7 @@ def bits_of(_: Any, mask: Any) -> Any:
     """A mask as an integer, with lane 0 in the lowest bit. Zero means that no lane is set."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.zext(builder.bitcast(arguments[0], ir.IntType(LANES)), ir.IntType(64))
+        return builder.zext(builder.bitcast(arguments[0], ir.IntType(LANES)), _INT64)
 
     return types.int64(mask), generate
 
@@ -223,18 +220,25 @@ def lane(_: Any, values: Any, position: Any) -> Any:
 
 
 @_primitive
-def permute(_: Any, values: Any, order: Any) -> Any:
-    """`values[order]`."""
+def store_some(_: Any, array: Any, index: Any, values: Any, mask: Any) -> Any:
+    """Write the mask's lanes side by side, and count them. Eight items may be overwritten."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        result = arguments[0]
-        for target in map(_INT32, range(LANES)):
-            source = builder.extract_element(arguments[1], target)
-            value = builder.extract_element(arguments[0], source)
-            result = builder.insert_element(result, value, target)
-        return result
+        address, (values, mask) = _address(context, builder, signature, arguments), arguments[2:]
+        if "+avx512f" in context.codegen().magic_tuple()[2]:
+            name = f"llvm.x86.avx512.mask.compress.v{LANES}f64"
+            builder.store(_call(builder, name, values.type, values, values, mask), address, align=8)
+            bits = builder.zext(builder.bitcast(mask, ir.IntType(LANES)), _INT64)
+            return builder.ctpop(bits)
+        items, count = builder.bitcast(address, values.type.element.as_pointer()), _INT64(0)
+        for position in map(_INT32, range(LANES)):  # Always write, and sometimes advance.
+            builder.store(builder.extract_element(values, position), builder.gep(items, [count]))
+            count = builder.add(
+                count, builder.zext(builder.extract_element(mask, position), _INT64)
+            )
+        return count
 
-    return values(values, order), generate
+    return types.int64(array, index, values, mask), generate
 
 
 def _define_reduction(operation: Any) -> Callable[..., Any]:
@@ -255,14 +259,3 @@ def _define_reduction(operation: Any) -> Callable[..., Any]:
 lane_sum = _define_reduction(operator.add)
 lane_min = _define_reduction(min)
 lane_max = _define_reduction(max)
-
-_IS_SET = (np.arange(1 << LANES)[:, None] >> np.arange(LANES)) & 1
-_SET_LANES_FIRST = np.argsort(1 - _IS_SET, kind="stable")
-_SET_COUNT = _IS_SET.sum(axis=1)
-
-
-@inlined
-def packing(mask: Lanes) -> tuple[Lanes, int]:
-    """The order for `permute` that brings the mask's lanes to the front, and their count."""
-    bits = bits_of(mask)
-    return load(_SET_LANES_FIRST, (bits, 0)), _SET_COUNT[bits]

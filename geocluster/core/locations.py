@@ -10,7 +10,8 @@ import numpy as np
 from .arrays import Bools, Floats, Ints, Points
 from .balltree import BallTree, build_tree
 from .jit import kernel
-from .ordering import morton_keys, sort_order
+from .ordering import morton_keys
+from .sorting import sort_order
 from .sphere import point_at, put_point
 from .threads import ROWS_PER_CHUNK, in_parallel
 

@@ -5,16 +5,17 @@ remembers its best edge while that still leaves its component, and afterwards ke
 as a lower bound, so few points search twice.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Floats, Ints
-from .balltree import NODES_PER_CHUNK, BallTree, is_leaf
+from .balltree import NODES_PER_CHUNK, ROUNDING, BallTree, center_of, farthest, is_leaf
 from .jit import helper, inlined, kernel, local_array
 from .lanes import LANES, broadcast, lane, lanes_below, load_some, where
-from .nearest import Targets, describe_targets, search_packet
-from .sphere import point_at, points_at, squared_chord
+from .nearest import MIXED, Targets, describe_targets, search_packet
+from .sphere import normalized, point_at, points_at, squared_chord
 from .threads import in_parallel
 from .union_find import number_sets, union
 
@@ -48,7 +49,7 @@ def spanning_forest(
     in_parallel(_link_downhill, n_nodes, tree, targets, leads.partner, chunk=NODES_PER_CHUNK)
     n_edges = _join_links(leads, components, edges)
     n_components = number_sets(components)
-    while True:
+    while n_components > 1:
         targets = describe_targets(tree, core_sq, components)
         bounds = np.full(n_components, below_sq)
         _seed_bounds(tree, targets, leads, bounds)
@@ -56,9 +57,10 @@ def spanning_forest(
         parents, lightest = np.arange(n_components), np.full(n_components, -1)
         n_before, n_edges = n_edges, _join(components, leads, lightest, parents, edges, n_edges)
         if n_edges == n_before:
-            return Edges(*(column[:n_edges] for column in edges)), components
+            break
         n_components = number_sets(parents)
         in_parallel(_renumber, size, components, parents)
+    return Edges(*(column[:n_edges] for column in edges)), components
 
 
 def _search(tree: BallTree, targets: Targets, leads: _Leads, bounds: Floats) -> None:
@@ -130,9 +132,14 @@ def _search_leaves(
     for i in range(first, last):
         bounds[components[i]] = shared_bounds[components[i]]
     waiting, count, group = local_array(LANES, np.int64), 0, nodes[start].group
-    for n in range(start, stop):
+    n = start
+    while n < stop:
         leaf = nodes[n]
-        for i in range(leaf.start, leaf.stop if is_leaf(leaf) else leaf.start):
+        if not is_leaf(leaf):
+            n = leaf.skip if _is_inland(tree, targets, n, bounds) else n + 1
+            continue
+        n += 1
+        for i in range(leaf.start, leaf.stop):
             if count == LANES or (count and leaf.group != group):
                 _search_points(tree, targets, tree.roots[group], waiting, count, leads, bounds)
                 count = 0
@@ -140,6 +147,27 @@ def _search_leaves(
             count += leads.chord_sq[i] < bounds[components[i]]
     if count:
         _search_points(tree, targets, tree.roots[group], waiting, count, leads, bounds)
+
+
+@inlined
+def _is_inland(tree: BallTree, targets: Targets, n: int, bounds: Floats) -> bool:
+    """Whether a node is all of one component, and too far from the others to beat its bound."""
+    node, component = tree.nodes[n], targets.node_components[n]
+    if component < 0 or targets.least_core_sq[n] >= bounds[component]:
+        return component != MIXED
+    center = normalized(center_of(node), point_at(tree.points, node.start))
+    reach = math.sqrt(bounds[component]) + farthest(node, center) + ROUNDING
+    packet = broadcast(center[0]), broadcast(center[1]), broadcast(center[2])
+    # With the floor just under the bound, the first point that is found ends the search.
+    floor_sq, below_sq = broadcast(min(reach * reach, 1e9)), broadcast(reach * reach * (1 + 1e-9))
+    root = tree.roots[node.group]
+    return (
+        lane(
+            search_packet(tree, targets, root, packet, broadcast(component), floor_sq, below_sq)[0],
+            0,
+        )
+        < 0
+    )
 
 
 @helper

@@ -125,7 +125,13 @@ def _silhouettes(
 
 @kernel
 def _all_points_core(
-    tree: BallTree, node_sums: Floats, groups: Ints, most_exact: int, core_m: Floats, start: int, stop: int
+    tree: BallTree,
+    node_sums: Floats,
+    groups: Ints,
+    most_exact: int,
+    core_m: Floats,
+    start: int,
+    stop: int,
 ) -> None:
     """The inverse square root of the mean inverse square distance to the rest of the cluster."""
     for i in range(start, stop):

@@ -32,7 +32,7 @@ def fit_medians(
             runs = kmeans.best_start(summary, runs, search)[0]
         else:
             stage("Swapping sites")
-            runs = kmeans.seed(summary.tree, runs, search)
+            runs = search.seed(summary.tree, runs)
             runs = runs.take(kmeans.best_of(swap_centers(summary.tree, runs), search))
     stage("Moving centres")
     groups, labels, n_steps = tree.groups, np.empty(0, np.int64), 0

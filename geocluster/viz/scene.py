@@ -13,7 +13,8 @@ from ..analysis.outlines import outline_degrees
 from ..analysis.summary import summary, weight_heading
 from ..core import sphere
 from ..core.arrays import NOISE, Floats, Ints
-from ..core.ordering import morton_keys, sort_order
+from ..core.ordering import morton_keys
+from ..core.sorting import sort_order
 from ..core.threads import stage
 from ..drawing import NOISE_COLOR, PALETTE
 from ..errors import GeoclusterError

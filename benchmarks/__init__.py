@@ -1,0 +1,1 @@
+"""Side-by-side benchmarks. `benchmarks/run` installs what they need and runs them."""

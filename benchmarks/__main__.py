@@ -1,0 +1,67 @@
+"""Runs the chosen suites, and prints a Markdown table for each."""
+
+import argparse
+import platform
+import warnings
+
+import psutil
+
+import geocluster
+
+from . import calls, distributed, growth, outputs, peers, siting
+
+SUITES = {
+    "hdbscan": peers.hdbscan,
+    "dbscan": peers.dbscan,
+    "kmeans": peers.kmeans,
+    "cure": peers.cure,
+    "small": peers.small,
+    "calls": calls.interfaces,
+    "study": calls.study,
+    "groups": calls.groups,
+    "kinds": growth.kinds,
+    "growth": growth.sizes,
+    "threads": growth.threads,
+    "startup": growth.startup,
+    "maps": outputs.maps,
+    "read": outputs.read,
+    "siting": siting.against_spopt,
+    "siting-large": siting.large,
+    "dask": distributed.against_memory,
+    "dask-large": distributed.large,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"default: all of {', '.join(SUITES)}")
+    parser.add_argument(
+        "--csv",
+        action="append",
+        default=[],
+        help="a file of your own, with longitude and latitude columns, to add to the peer suites",
+    )
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - SUITES.keys():
+        parser.error(f"no such suite: {', '.join(unknown)}")
+    peers.OWN_FILES += arguments.csv
+    warnings.simplefilter("ignore")
+    print(
+        f"geocluster {geocluster.__version__}, Python {platform.python_version()}, {psutil.cpu_count()} cores"
+    )
+    for name in arguments.suites or SUITES:
+        print(f"\n## {name}\n", flush=True)
+        for number, row in enumerate(SUITES[name]()):
+            if number == 0:
+                print("|", " | ".join(row), "|\n" + "|---" * len(row) + "|")
+            print("|", " | ".join(map(_cell, row.values())), "|", flush=True)
+
+
+def _cell(value):
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return f"{value:,}" if type(value) is int else str(value)
+
+
+if __name__ == "__main__":
+    main()

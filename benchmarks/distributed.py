@@ -1,0 +1,117 @@
+"""Parquet to Parquet on two workers of 2 GB each."""
+
+import logging
+import shutil
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from . import data
+
+JOBS = {
+    "dbscan": {"eps": 50, "min_samples": 10},
+    "kmeans": {"n_clusters": 100},
+    "hdbscan": {"min_cluster_size": 100, "min_samples": 15},
+}
+
+
+@contextmanager
+def two_workers():
+    from distributed import Client
+
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "memory_limit": "2GB",
+        "silence_logs": logging.ERROR,
+    }
+    with Client(host="127.0.0.1", dashboard_address=None, **options) as client:
+        yield client
+
+
+def _write_input(folder, millions):
+    folder.mkdir()
+    for part in range(millions):
+        points = data.urban(1_000_000, seed=part)
+        pd.DataFrame(points, columns=["lon", "lat"]).to_parquet(folder / f"part.{part:03}.parquet")
+
+
+def _peak_mb():
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) // 1000
+
+
+def _on_dask(folder, algorithm):
+    """Seconds, the higher worker's peak memory, and the number of clusters."""
+    import dask.dataframe as dd
+
+    import geocluster.distributed  # noqa: F401
+
+    with two_workers() as client:
+        warm_up = dd.from_pandas(
+            pd.DataFrame(data.urban(20_000), columns=["lon", "lat"]), npartitions=4
+        )
+        getattr(warm_up.cluster, algorithm)(**JOBS[algorithm]).compute()
+        start = time.perf_counter()
+        getattr(dd.read_parquet(folder / "in").cluster, algorithm)(**JOBS[algorithm]).to_parquet(
+            folder / "out"
+        )
+        seconds, peak = time.perf_counter() - start, max(client.run(_peak_mb).values())
+        n_clusters = int(dd.read_parquet(folder / "out").cluster_id.max().compute()) + 1
+    shutil.rmtree(folder / "out")
+    return seconds, peak, n_clusters
+
+
+def against_memory():
+    from geocluster.estimators import ALGORITHMS
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        _write_input(folder / "in", 10)
+        for algorithm, options in JOBS.items():
+            ALGORITHMS[algorithm](**options).fit(data.urban(20_000))
+            # Like Dask, this side builds no geometry, which would make it much slower.
+            start = time.perf_counter()
+            table = pd.read_parquet(folder / "in")
+            model = ALGORITHMS[algorithm](**options).fit(table)
+            table.assign(id=model.labels_, probability=model.probabilities_).to_parquet(
+                folder / "all.parquet"
+            )
+            estimator, count = time.perf_counter() - start, model.n_clusters_
+            del table, model
+            start = time.perf_counter()
+            getattr(pd.read_parquet(folder / "in").cluster, algorithm)(**options).to_parquet(
+                folder / "all.parquet"
+            )
+            accessor = time.perf_counter() - start
+            seconds, peak, n_clusters = _on_dask(folder, algorithm)
+            times = {
+                "Dask, s": seconds,
+                "× accessor": seconds / accessor,
+                "× estimator": seconds / estimator,
+            }
+            yield {
+                "call": algorithm,
+                **times,
+                "worker peak, MB": peak,
+                "same clusters": n_clusters == count,
+            }
+
+
+def large():
+    for millions, algorithms in (30, ["dbscan", "kmeans"]), (12, ["hdbscan"]):
+        with tempfile.TemporaryDirectory() as name:
+            _write_input(Path(name, "in"), millions)
+            for algorithm in algorithms:
+                Path("/proc/self/clear_refs").write_text("5")
+                seconds, peak, n_clusters = _on_dask(Path(name), algorithm)
+                yield {
+                    "call": algorithm,
+                    "rows": millions * 10**6,
+                    "s": seconds,
+                    "worker peak, MB": peak,
+                    "client peak, MB": _peak_mb(),
+                    "clusters": n_clusters,
+                }
