@@ -46,9 +46,8 @@ def main():
         parser.error(f"no such suite: {', '.join(unknown)}")
     peers.OWN_FILES += arguments.csv
     warnings.simplefilter("ignore")
-    print(
-        f"geocluster {geocluster.__version__}, Python {platform.python_version()}, {psutil.cpu_count()} cores"
-    )
+    python, cores = platform.python_version(), psutil.cpu_count()
+    print(f"geocluster {geocluster.__version__}, Python {python}, {cores} cores")
     for name in arguments.suites or SUITES:
         print(f"\n## {name}\n", flush=True)
         for number, row in enumerate(SUITES[name]()):

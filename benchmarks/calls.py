@@ -1,5 +1,6 @@
 """Every public call, through every interface, at three sizes."""
 
+import io
 import subprocess
 import sys
 import tempfile
@@ -61,7 +62,7 @@ def _on_dask(lazy, algorithm, options):
 def _drawn(plot):
     figure = Figure()
     plot(ax=figure.add_subplot())
-    figure.savefig(tempfile.TemporaryFile(), format="png")
+    figure.savefig(io.BytesIO(), format="png")
 
 
 def study():
@@ -69,10 +70,8 @@ def study():
     with tempfile.TemporaryDirectory() as folder:
         for n, k in (1000, 10), (100_000, 100), (1_000_000, 10), (1_000_000, 10_000):
             frame = data.as_frame(data.urban(n))
-            out, model = (
-                frame.cluster.kmeans(k)[["geometry", "cluster_id", "cluster_probability"]],
-                geocluster.HDBSCAN(15).fit(frame),
-            )
+            out = frame.cluster.kmeans(k)[["geometry", "cluster_id", "cluster_probability"]]
+            model = geocluster.HDBSCAN(15).fit(frame)
             new = frame.translate(0.001, 0.001).to_frame("geometry")
             calls = {
                 "centroids": out.cluster.centroids,

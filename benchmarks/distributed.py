@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from . import data
+from .measure import reset_peak, status_mb
 
 JOBS = {
     "dbscan": {"eps": 50, "min_samples": 10},
@@ -39,10 +40,6 @@ def _write_input(folder, millions):
         pd.DataFrame(points, columns=["lon", "lat"]).to_parquet(folder / f"part.{part:03}.parquet")
 
 
-def _peak_mb():
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) // 1000
-
-
 def _on_dask(folder, algorithm):
     """Seconds, the higher worker's peak memory, and the number of clusters."""
     import dask.dataframe as dd
@@ -58,7 +55,7 @@ def _on_dask(folder, algorithm):
         getattr(dd.read_parquet(folder / "in").cluster, algorithm)(**JOBS[algorithm]).to_parquet(
             folder / "out"
         )
-        seconds, peak = time.perf_counter() - start, max(client.run(_peak_mb).values())
+        seconds, peak = time.perf_counter() - start, max(client.run(status_mb, "VmHWM").values())
         n_clusters = int(dd.read_parquet(folder / "out").cluster_id.max().compute()) + 1
     shutil.rmtree(folder / "out")
     return seconds, peak, n_clusters
@@ -105,13 +102,13 @@ def large():
         with tempfile.TemporaryDirectory() as name:
             _write_input(Path(name, "in"), millions)
             for algorithm in algorithms:
-                Path("/proc/self/clear_refs").write_text("5")
+                reset_peak()
                 seconds, peak, n_clusters = _on_dask(Path(name), algorithm)
                 yield {
                     "call": algorithm,
                     "rows": millions * 10**6,
                     "s": seconds,
                     "worker peak, MB": peak,
-                    "client peak, MB": _peak_mb(),
+                    "client peak, MB": status_mb("VmHWM"),
                     "clusters": n_clusters,
                 }

@@ -95,13 +95,8 @@ def startup():
         with tempfile.TemporaryDirectory() as cache:
             script = f"import geocluster; frame.cluster.{algorithm}(**{options})"
             first = _process(script, cache)
-            later, peer = (
-                statistics.median(own)
-                for own in zip(
-                    *[(_process(script, cache), _process(_SCIKIT_LEARN, cache)) for _ in range(3)],
-                    strict=True,
-                )
-            )
+            turns = [(_process(script, cache), _process(_SCIKIT_LEARN, cache)) for _ in range(3)]
+            later, peer = map(statistics.median, zip(*turns, strict=True))
         yield {
             "call": algorithm,
             "compiling, s": first - later,

@@ -45,25 +45,24 @@ def _once(call, with_memory=False):
     """The result comes with whether Numba had to compile."""
     from numba.core import event
 
-    before = _reset_peak() if with_memory else 0
+    before = reset_peak() if with_memory else 0
     with event.install_recorder("numba:compile") as compiled:
         start = time.perf_counter()
         result = call()
         seconds = time.perf_counter() - start
-    return Measured(
-        seconds, _status_mb("VmHWM") - before if with_memory else 0, (result, bool(compiled.buffer))
-    )
+    peak_mb = status_mb("VmHWM") - before if with_memory else 0
+    return Measured(seconds, peak_mb, (result, bool(compiled.buffer)))
 
 
-def _reset_peak():
+def reset_peak():
     gc.collect()
     if sys.platform == "linux":
         ctypes.CDLL(None).malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")
-    return _status_mb("VmRSS")
+    return status_mb("VmRSS")
 
 
-def _status_mb(field):
+def status_mb(field):
     if sys.platform != "linux":
         return float("nan")
     return int(Path("/proc/self/status").read_text().partition(f"{field}:")[2].split()[0]) / 1000

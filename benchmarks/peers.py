@@ -97,15 +97,8 @@ def dbscan():
         for eps in {"cities": [10_000], "urban": [100]}.get(name, [300, 1000]):
             peer = partial(DBSCAN, vectors, float(sphere.to_chord_sq(eps)) ** 0.5, 10)
             ours, theirs = side_by_side([partial(frame.cluster.dbscan, eps, 10), peer])
-            yield _row(
-                name,
-                len(points),
-                f"{eps} m",
-                "dbscan",
-                ours,
-                theirs,
-                _ari(ours.result, theirs.result[0]),
-            )
+            agreement = _ari(ours.result, theirs.result[0])
+            yield _row(name, len(points), f"{eps} m", "dbscan", ours, theirs, agreement)
 
 
 def kmeans():
@@ -130,15 +123,8 @@ def kmeans():
                 fits[0]()
             error = sphere.to_chord_sq(ours.result.cluster_distance_m.to_numpy()).sum()
             for (peer, own), measured in zip(errors.items(), theirs, strict=True):
-                yield _row(
-                    name,
-                    len(points),
-                    f"k = {k}",
-                    peer,
-                    ours,
-                    measured,
-                    f"error × {error / np.median(own[:5]):.3f}",
-                )
+                agreement = f"error × {error / np.median(own[:5]):.3f}"
+                yield _row(name, len(points), f"k = {k}", peer, ours, measured, agreement)
 
 
 def cure():
@@ -155,34 +141,18 @@ def cure():
     points = data.cities(20_000)
     plain = partial(data.as_frame(points).cluster.cure, 10, sample_size=None, remove_outliers=False)
     ours, theirs = side_by_side([plain, partial(peer, _vectors(points))])
-    yield _row(
-        "cities",
-        20_000,
-        "k = 10, unsampled",
-        "pyclustering",
-        ours,
-        theirs,
-        _ari(ours.result, theirs.result),
-    )
+    agreement = _ari(ours.result, theirs.result)
+    yield _row("cities", 20_000, "k = 10, unsampled", "pyclustering", ours, theirs, agreement)
     frame = data.as_frame(data.urban(1_000_000))
-    yield _row(
-        "urban",
-        len(frame),
-        "defaults",
-        "our HDBSCAN",
-        *side_by_side([frame.cluster.cure, frame.cluster.hdbscan]),
-        "",
-    )
+    ours, theirs = side_by_side([frame.cluster.cure, frame.cluster.hdbscan])
+    yield _row("urban", len(frame), "defaults", "our HDBSCAN", ours, theirs, "")
 
 
 def small():
     for name in "cities", "dense_city":
         points = data.KINDS[name](1000)
-        frame, vectors, radians = (
-            data.as_frame(points),
-            _vectors(points),
-            np.radians(points[:, ::-1]),
-        )
+        frame, vectors = data.as_frame(points), _vectors(points)
+        radians = np.radians(points[:, ::-1])
         eps = 300_000 if name == "cities" else 300
         pairs = [
             (geocluster.HDBSCAN(15), cluster.HDBSCAN(15, metric="haversine"), radians),
@@ -201,12 +171,5 @@ def small():
             )
             for interface, measured in zip(("accessor", "estimator"), ours, strict=True):
                 agreement = _ari(ours[0].result, theirs.result)
-                yield _row(
-                    name,
-                    1000,
-                    f"{model.algorithm}, {interface}",
-                    type(peer).__name__,
-                    measured,
-                    theirs,
-                    agreement,
-                )
+                setting = f"{model.algorithm}, {interface}"
+                yield _row(name, 1000, setting, type(peer).__name__, measured, theirs, agreement)

@@ -43,7 +43,8 @@ def algorithm_method(
     def method(self: Any, /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Any:
         if unknown := sorted(kwargs.keys() - signature.parameters.keys()):
             raise TypeError(
-                f"{method.__name__}() has no parameter {listed(unknown)}. It takes {listed(signature.parameters)}."
+                f"{method.__name__}() has no parameter {listed(unknown)}. "
+                f"It takes {listed(signature.parameters)}."
             )
         return self._run(estimator(*args, **kwargs))
 
@@ -186,9 +187,9 @@ class ClusterAccessor(NotAColumn):
         """Score every combination of the parameters that are given as lists.
 
         For example `sweep("hdbscan", min_cluster_size=[10, 25, 50], min_samples=10)`. Settings
-        with the same `min_samples` share one spanning tree. `geocluster.plot_sweep` draws the table.
+        with the same `min_samples` share one spanning tree. `plot_sweep` draws the table.
         """
-        costly = ["silhouette"] * bool(silhouette) + ["dbcv"] * bool(dbcv)
+        costly = [name for name, wanted in (("silhouette", silhouette), ("dbcv", dbcv)) if wanted]
         return sweep.sweep(self._frame, algorithm, costly, parameters)
 
     def explore(
@@ -253,7 +254,7 @@ class ClusterAccessor(NotAColumn):
         lon: str | None = None,
         lat: str | None = None,
     ) -> None:
-        """Write the sheets `clusters` (from `summary`, with its arguments), `points` and `parameters`."""
+        """Write the sheets `clusters`, `points` and `parameters`. The arguments are `summary`'s."""
         from .io import workbook
 
         workbook.check_fits(self._frame)

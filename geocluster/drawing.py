@@ -30,6 +30,10 @@ def literal(text: Any) -> str:
     return str(text).replace("$", r"\$")
 
 
+def scatter(ax: "Axes", xy: Floats, **style: Any) -> Any:
+    return ax.scatter(xy[:, 0], xy[:, 1], **style)
+
+
 def label_metres(axis: Any) -> None:
     """Write an axis's ticks as 300 m and 2 km."""
     from matplotlib.ticker import LogLocator, NullFormatter
@@ -46,21 +50,16 @@ class Ground:
 
     def __init__(self, lon: Floats, lat: Floats) -> None:
         flat = sphere.unwrapped(lon)
-        self._west = flat.min() if lon.size else -180.0
-        self._middle = self._west + (np.ptp(flat) / 2 if lon.size else 180)
+        self._middle = (flat.min() + flat.max()) / 2 if lon.size else 0.0
         self._latitude = (lat.min() + lat.max()) / 2 if lat.size else 0.0
-        polar = (
-            lat.size and np.abs(lat).min() > 60 and abs(self._latitude) > 80 and np.ptp(flat) > 20
-        )
+        polar = abs(self._latitude) > 80 and np.abs(lat).min() > 60 and np.ptp(flat) > 20
         self._pole = np.array([[0.0], [0.0], [np.sign(self._latitude)]]) if polar else None
 
     def project(self, lon: Floats, lat: Floats) -> Floats:
         if self._pole is None:
-            return np.column_stack([lon - 360 * np.round((lon - self._middle) / 360), lat])
-        return (
-            sphere.to_plane(sphere.unit_vectors(lon, lat), self._pole, np.zeros(lon.size, int))
-            / 1000
-        )
+            return np.column_stack([lon + sphere.turns_toward(lon, self._middle), lat])
+        points = sphere.unit_vectors(lon, lat)
+        return sphere.to_plane(points, self._pole, np.zeros(lon.size, int)) / 1000
 
     def dress(self, ax: "Axes") -> None:
         if self._pole is not None:

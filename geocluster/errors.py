@@ -52,7 +52,7 @@ def shown(value: Any) -> str:
 
 def listed(values: Iterable[Any], most: int = 30) -> str:
     first = [shown(value) for value in islice(values, most + 1)]
-    return ", ".join(first[:most] + ["..."] * (len(first) > most)) or "none"
+    return ", ".join(first if len(first) <= most else [*first[:most], "..."]) or "none"
 
 
 def first_offenders(values: Any, wrong: np.ndarray, index: Any) -> str:

@@ -48,7 +48,7 @@ def _require_size(name: str, value: Any, weighted: bool, least: int = 1) -> None
         require(_is_number(value) and value >= least and value % 1 == 0, name, value, rule)
 
 
-def _is_number(value: Any, kind: type = Real) -> bool:
+def _is_number(value: Any, kind: type[Any] = Real) -> bool:
     return isinstance(value, kind) and not isinstance(value, bool) and math.isfinite(value)
 
 

@@ -16,7 +16,9 @@ _FLAGS = [
     "--disable-component-update",
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
-_MAPS = "Object.keys(window).filter(name => name.startsWith('map_') && window[name] instanceof L.Map).map(name => window[name])"
+_MAPS = """Object.keys(window)
+    .filter(name => name.startsWith('map_') && window[name] instanceof L.Map)
+    .map(name => window[name])"""
 
 
 def find_chromium():

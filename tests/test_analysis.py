@@ -183,9 +183,17 @@ def test_concave_outlines_follow_the_shape(origin, n):
     assert_outlines_cover(out, convex)
     assert concave.area_km2[0] == pytest.approx(0.75 * np.pi * 36, rel=0.2)
     assert convex.area_km2[0] == pytest.approx(0.75 * np.pi * 100 + 50, rel=0.07)
-    assert Geod(ellps="WGS84").geometry_area_perimeter(concave.geometry[0])[
-        0
-    ] / 1e6 == pytest.approx(concave.area_km2[0], rel=1e-3)
+    area_m2, _ = Geod(ellps="WGS84").geometry_area_perimeter(concave.geometry[0])
+    assert concave.area_km2[0] == pytest.approx(area_m2 / 1e6, rel=1e-3)
+
+
+@pytest.mark.parametrize("height_m", [20, 300, 10_000])
+def test_outlines_cover_a_cluster_that_is_thinned(height_m):
+    metres = np.random.default_rng(0).uniform(0, [10_000, height_m], (300_000, 2))
+    out = labelled(shapes.offset(shapes.ORIGINS[0], metres))
+    outlines = out.cluster.outlines()
+    assert_outlines_cover(out, outlines)
+    assert outlines.area_km2[0] < (10_000 + 150) * (height_m + 150) / 1e6
 
 
 @pytest.mark.parametrize("end", [(10, 50.1), (10.1, 50), (10.3, 50.2), (10, 50)])

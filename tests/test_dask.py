@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from itertools import pairwise
 
 import dask
 import dask.dataframe as dd
@@ -64,9 +65,7 @@ def spread(frame, count):
     """A Dask frame with this many partitions. Of several, the second is empty."""
     cuts = np.linspace(0, len(frame), count + 1).astype(int)
     cuts[2 : min(3, count)] = cuts[1]
-    parts = [
-        dask.delayed(frame.iloc[start:stop]) for start, stop in zip(cuts, cuts[1:], strict=False)
-    ]
+    parts = [dask.delayed(frame.iloc[start:stop]) for start, stop in pairwise(cuts)]
     with dask.config.set({"dataframe.convert-string": False}):
         return dd.from_delayed(parts, meta=frame.iloc[:0])
 
@@ -217,7 +216,8 @@ def test_a_killed_worker_changes_nothing(client, rows, algorithm, options):
     "imports",
     [
         "import dask.dataframe as dd, geocluster",
-        "import geocluster, sys; assert 'dask' not in sys.modules; import dask.dataframe as dd, geocluster.distributed",
+        "import geocluster, sys; assert 'dask' not in sys.modules; "
+        "import dask.dataframe as dd, geocluster.distributed",
     ],
 )
 def test_import_order(imports):
@@ -234,21 +234,10 @@ def test_command_line(client, rows, tmp_path, local):
     frame = rows if local else pd.DataFrame({"lon": rows.geometry.x, "lat": rows.geometry.y})
     spread(frame, 3).to_parquet(tmp_path / "in")
     scheduler = "local" if local else client.scheduler.address
-    command = [
-        sys.executable,
-        "-m",
-        "geocluster",
-        "dbscan",
-        "in",
-        "--eps",
-        "220m",
-        "--scheduler",
-        scheduler,
-        "-o",
-        "out",
-    ]
+    arguments = f"-m geocluster dbscan in --eps 220m --scheduler {scheduler} -o out"
+    command = [sys.executable, *arguments.split()]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     expected = rows.cluster.dbscan(220)
-    assert_same(pd.read_parquet(tmp_path / "out"), expected)
+    assert_same(dd.read_parquet(tmp_path / "out").compute(), expected)
     assert len(done.stdout.splitlines()) == expected.cluster_id.max() + 2

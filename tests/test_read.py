@@ -11,9 +11,15 @@ from geocluster.io import delimited, reader
 
 from . import shapes
 
-CLEAN = 'name,zip,country,rooms,lat,lon\n"Café, Bar",01234,NA,12,31.24,121.5\nInn,20000,CN,,-33.5,-70.25\n'
 POINTS = [[121.5, 31.24], [-70.25, -33.5]]
-SEMICOLONS = "name;zip;country;rooms;lat;lon\nCafé, Bar;01234;NA;12;31,24;121,5\nInn;20000;CN;;-33,5;-70,25\n"
+CLEAN = """name,zip,country,rooms,lat,lon
+"Café, Bar",01234,NA,12,31.24,121.5
+Inn,20000,CN,,-33.5,-70.25
+"""
+SEMICOLONS = """name;zip;country;rooms;lat;lon
+Café, Bar;01234;NA;12;31,24;121,5
+Inn;20000;CN;;-33,5;-70,25
+"""
 
 
 @pytest.fixture

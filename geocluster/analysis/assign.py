@@ -10,6 +10,7 @@ import pandas as pd
 from ..core.arrays import NO_LOCATION, NOISE, Floats, Ints
 from ..core.locations import merge_locations
 from ..core.prototypes import Prototypes
+from ..core.sphere import INSIDE_M
 from ..core.threads import stage
 from ..estimators.base import Clusterer
 from ..frame.labels import Labelled, decode
@@ -17,8 +18,6 @@ from ..frame.places import Places, locate
 from ..frame.results import attach, check_free
 from ..parameters import require
 from ..units import Distance, metres
-
-_INSIDE_M = 1e-6
 
 
 def assign(
@@ -32,9 +31,9 @@ def assign(
 ) -> gpd.GeoDataFrame:
     usable = isinstance(source, pd.DataFrame | Clusterer)
     require(usable, "source", type(source).__name__, "a clustered frame or a fitted estimator")
-    limit_m = (
-        np.inf if max_distance is None else metres(max_distance, "max_distance", allow_zero=True)
-    )
+    limit_m = np.inf
+    if max_distance is not None:
+        limit_m = metres(max_distance, "max_distance", allow_zero=True)
     stage("Assigning")
     places = locate(frame, lon, lat)
     if isinstance(source, Clusterer):
@@ -49,7 +48,7 @@ def assign(
         labels = nearest
     check_free(frame.columns, prefix, ["id"])
     columns = {
-        "id": decode(np.where(distance_m > limit_m + _INSIDE_M, NOISE, labels), ids),
+        "id": decode(np.where(distance_m > limit_m + INSIDE_M, NOISE, labels), ids),
         "nearest_id": decode(nearest, ids),
         "distance_m": distance_m,
     }
@@ -66,7 +65,7 @@ def _nearest_cluster(source: Labelled, places: Places) -> tuple[Ints, Floats]:
         points, codes = source.points, source.member_codes
     located = places.located
     queries, of_row = merge_locations(places.points(located))
-    found, found_m = Prototypes.index(points, codes).nearest(queries.points)
+    found, found_m = Prototypes.of(points, codes).nearest(queries.points)
     nearest, distance_m = np.full(located.size, NO_LOCATION), np.full(located.size, np.nan)
     nearest[located], distance_m[located] = found[of_row], found_m[of_row]
     return nearest, distance_m

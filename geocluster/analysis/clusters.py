@@ -29,7 +29,7 @@ class Clusters:
 
     @cached_property
     def total_weights(self) -> Floats:
-        return np.bincount(self.labelled.member_codes, self.weights, len(self))
+        return np.bincount(self.labelled.member_codes, self.weights, len(self)).astype(np.float64)
 
     @cached_property
     def locations(self) -> Locations:

@@ -14,9 +14,13 @@ from ..core.planes import lay_flat, mark_rims
 from ..core.spread import mean_directions
 from ..core.threads import in_parallel
 
-CONCAVITY = 0.4
-"""shapely's `ratio`: 0 follows every gap, and 1 is convex."""
+CONCAVITIES = {0: 0.6, 100: 0.4, 1000: 0.25}
+"""shapely's `ratio`, by the least count of locations: 0 follows every gap, and 1 is convex.
 
+Among few points, most gaps are chance.
+"""
+
+_MOST_ON_RIM = 8000
 _THIN_ABOVE = 2000
 _CELLS_ACROSS = 256
 
@@ -29,7 +33,7 @@ def in_chunks(operation: Callable[..., Any], *arrays: np.ndarray, **options: Any
     def apply(start: int, stop: int) -> None:
         result[start:stop] = operation(*(array[start:stop] for array in arrays), **options)
 
-    in_parallel(apply, size, chunk=1 + size // 32 if size > 64 else 64)
+    in_parallel(apply, size, chunk=1 + size // 32)
     return result
 
 
@@ -57,11 +61,15 @@ class Planes:
 
     def concave(self) -> tuple[np.ndarray, Floats]:
         """The hulls, and how far outside each some members may lie."""
+        one_per_cell, on_rim = self._rims
+        crowded = np.bincount(self.groups, on_rim) > _MOST_ON_RIM
+        lines = self._lines(one_per_cell | (on_rim & ~crowded[self.groups]))
         hulls, solid = self.convex.copy(), ~self.is_flat
-        hulls[solid] = in_chunks(
-            shapely.concave_hull, self._lines(self._rims[0])[solid], ratio=CONCAVITY
-        )
-        return hulls, np.where(solid, self._cell_widths * np.sqrt(2), 0)
+        classes = np.searchsorted(list(CONCAVITIES), np.diff(self.tree.bounds), "right") - 1
+        for number, ratio in enumerate(CONCAVITIES.values()):
+            chosen = solid & (classes == number)
+            hulls[chosen] = in_chunks(shapely.concave_hull, lines[chosen], ratio=ratio)
+        return hulls, np.where(solid & crowded, self._cell_widths * np.sqrt(2), 0)
 
     @property
     def _cell_widths(self) -> Floats:

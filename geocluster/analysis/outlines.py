@@ -12,7 +12,7 @@ from ..frame.places import crs_of
 from ..parameters import require_choice
 from ..units import Distance, metres
 from .clusters import Clusters
-from .hulls import CONCAVITY, Planes, in_chunks
+from .hulls import CONCAVITIES, Planes, in_chunks
 from .polygons import Rings, repaired, split_at_antimeridian, unwrapped_area_km2
 
 _WIDEST_PLANE_M = 8_600_000  # Just short of a hemisphere, which could hold both poles.
@@ -40,15 +40,14 @@ def outline_degrees(clusters: Clusters, kind: str, buffer_m: float) -> tuple[np.
     hulls, slack = planes.concave() if kind == "concave" else (planes.convex, 0.0)
     radii = planes.radii + buffer_m
     margins, steps = _tolerances(planes, radii)
-    grown = in_chunks(
-        _grown, hulls, np.maximum(margins + slack, buffer_m + slack), steps, smooth=buffer_m > 0
-    )
+    distances = np.maximum(margins, buffer_m) + slack
+    grown = in_chunks(_grown, hulls, distances, steps, smooth=buffer_m > 0)
     vast = radii > _WIDEST_PLANE_M
     polygons, areas = np.empty(len(clusters), object), np.empty(len(clusters))
     if not vast.all():
         rings = Rings(grown[~vast], planes.centers[:, ~vast])
         polygons[~vast], areas[~vast] = rings.polygons(), rings.areas_km2()
-    for cluster in np.flatnonzero(vast):
+    for cluster in np.flatnonzero(vast).tolist():
         polygons[cluster], areas[cluster] = _vast_outline(planes, cluster, kind, buffer_m)
     return shapely.orient_polygons(polygons), np.where(planes.is_flat & (buffer_m == 0), 0, areas)
 
@@ -61,7 +60,7 @@ def convex_areas_km2(clusters: Clusters) -> Floats:
     areas, solid = np.zeros(len(clusters)), ~planes.is_flat & ~vast
     hulls = shapely.segmentize(planes.convex[solid], 200_000)
     areas[solid] = Rings(hulls, planes.centers[:, solid]).areas_km2()
-    for cluster in np.flatnonzero(vast & ~planes.is_flat):
+    for cluster in np.flatnonzero(vast & ~planes.is_flat).tolist():
         areas[cluster] = _vast_outline(planes, cluster, "convex", 0)[1]
     return areas
 
@@ -86,12 +85,11 @@ def _vast_outline(
     planes: Planes, cluster: int, kind: str, buffer_m: float
 ) -> tuple[shapely.Geometry, float]:
     """No plane suits a cluster wider than a hemisphere, so its hull is taken in degrees."""
-    lon, lat = sphere.lon_lat(
-        planes.tree.points[:, slice(*planes.tree.bounds[cluster : cluster + 2])]
-    )
+    start, stop = planes.tree.bounds[cluster : cluster + 2]
+    lon, lat = sphere.lon_lat(planes.tree.points[:, start:stop])
     cells = np.unique(np.round(4 * (sphere.unwrapped(lon) + 1j * lat))) / 4
     corners = shapely.multipoints(np.column_stack([cells.real, cells.imag]))
-    hull = shapely.concave_hull(corners, CONCAVITY if kind == "concave" else 1)
+    hull = shapely.concave_hull(corners, min(CONCAVITIES.values()) if kind == "concave" else 1)
     polygon = hull.buffer(0.18 + np.degrees(buffer_m / sphere.EARTH_RADIUS_M))
     pieces = split_at_antimeridian(shapely.Polygon(polygon.exterior))
     return pieces, unwrapped_area_km2(pieces)

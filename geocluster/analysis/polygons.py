@@ -24,13 +24,9 @@ class Rings:
         self._north = centers[2] > 0
 
     def areas_km2(self) -> Floats:
-        slices = map(slice, self.bounds[:-1], self.bounds[1:])
-        return (
-            np.array(
-                [abs(_WGS84.polygon_area_perimeter(self.lon[s], self.lat[s])[0]) for s in slices]
-            )
-            / 1e6
-        )
+        rings = map(slice, self.bounds[:-1], self.bounds[1:])
+        areas_m2 = [_WGS84.polygon_area_perimeter(self.lon[r], self.lat[r])[0] for r in rings]
+        return np.abs(areas_m2) / 1e6
 
     def polygons(self) -> np.ndarray:
         polygons = shapely.polygons(shapely.linearrings(self.lon, self.lat, indices=self.owners))

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn import metrics
 
 from ..core import sphere, validity
-from ..core.arrays import NOISE, Floats, Ints
+from ..core.arrays import NOISE, Floats, Ints, count_true
 from ..core.balltree import BallTree
 from ..core.spread import metres_to_centers, totals_by_label
 from ..frame.labels import encode
@@ -42,7 +42,7 @@ def cheap_scores(
 def score(clusters: Clusters, truth: Any) -> pd.Series:
     labelled, (tree, of_row) = clusters.labelled, clusters.locations
     known = None if truth is None else encode(values_of(labelled.frame, truth, "truth"))[0]
-    groups, n_rows = tree.groups, np.count_nonzero(labelled.codes >= NOISE)
+    groups, n_rows = tree.groups, count_true(labelled.codes >= NOISE)
     counts = np.bincount(of_row, minlength=tree.size).astype(float)
     metres = metres_to_centers(tree.points, groups, sphere.unit_vectors(*clusters.center_degrees))
     scores = cheap_scores(groups, counts, tree.weights, metres, n_rows)

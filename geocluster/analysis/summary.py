@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..core import sphere
-from ..core.arrays import NOISE, Floats, Ints
+from ..core.arrays import NOISE, Floats, Ints, count_true
 from ..core.sorting import sort_order
 from ..core.spread import metres_to_centers
 from ..core.threads import stage
@@ -26,7 +26,7 @@ Aggregates = Mapping[Hashable, Any]
 def summary(
     clusters: Clusters, name: Hashable = None, agg: Aggregates | None = None
 ) -> gpd.GeoDataFrame:
-    n_rows = np.count_nonzero(clusters.labelled.codes >= NOISE)
+    n_rows = count_true(clusters.labelled.codes >= NOISE)
     return completed(figures(clusters, name, agg), n_rows)
 
 
@@ -43,7 +43,7 @@ def figures(clusters: Clusters, name: Hashable, agg: Aggregates | None) -> gpd.G
     names, extras = cluster_names(clusters, name), _aggregates(labelled, {} if agg is None else agg)
     lon, lat = clusters.center_degrees
     areas = convex_areas_km2(clusters)
-    columns: dict[Hashable, Any] = {
+    columns: dict[str, Any] = {
         "name": names,
         "n": labelled.counts,
         "lon": lon,
@@ -58,7 +58,7 @@ def figures(clusters: Clusters, name: Hashable, agg: Aggregates | None) -> gpd.G
     for result in "site", "fixed":
         if (values := labelled.beside(result)) is not None and labelled.fitted_degrees is not None:
             columns[result] = values.array.take(labelled.firsts)
-    for heading, values in extras.items():
+    for heading in extras:
         require(heading not in columns or heading.endswith("_sum"), "agg", heading, "new columns")
     return point_table(labelled.ids, columns | extras, crs_of(labelled.frame))
 
@@ -109,19 +109,18 @@ def _distances(clusters: Clusters) -> dict[str, Floats]:
     metres = metres_to_centers(tree.points, groups, centers)
     metres[metres < 1e-6] = 0  # A lone place and its centre differ only by rounding.
     ordered = sort_order(metres[of_row].view(np.int64), labelled.member_codes)[1].view(np.float64)
+    total_m = np.bincount(groups, tree.weights * metres, len(clusters))
     return {
         "radius_m": _quantiles(ordered, labelled.counts, 1.0),
         "radius_p90_m": _quantiles(ordered, labelled.counts, 0.9),
-        "mean_distance_m": np.bincount(groups, tree.weights * metres, len(clusters))
-        / tree.group_weights,
+        "mean_distance_m": total_m / tree.group_weights,
     }
 
 
 def _quantiles(ordered: Floats, counts: Ints, fraction: float) -> Floats:
     position, starts = (counts - 1) * fraction, counts.cumsum() - counts
-    below, above = (
-        ordered[starts + rounded(position).astype(int)] for rounded in (np.floor, np.ceil)
-    )
+    below = ordered[starts + np.floor(position).astype(int)]
+    above = ordered[starts + np.ceil(position).astype(int)]
     return below + (above - below) * (position % 1)
 
 

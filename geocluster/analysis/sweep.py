@@ -2,7 +2,6 @@
 
 import inspect
 import itertools
-from dataclasses import MISSING, fields
 from typing import Any
 
 import numpy as np
@@ -24,27 +23,9 @@ from .scores import COSTLY, cheap_scores
 def sweep(
     frame: pd.DataFrame, algorithm: str, costly: list[str], parameters: dict[str, Any]
 ) -> pd.DataFrame:
-    require_choice("algorithm", algorithm, *ALGORITHMS)
-    known = [field.name for field in fields(ALGORITHMS[algorithm])]
-    if unknown := parameters.keys() - set(known):
-        raise GeoclusterError(
-            f"{algorithm} has no parameter {listed(sorted(unknown))}. It takes {listed(known)}."
-        )
-    for field in fields(ALGORITHMS[algorithm]):
-        if field.default is MISSING and field.name not in parameters:
-            raise GeoclusterError(f"{algorithm} needs {field.name}.")
-    axes = {
-        name: list(values)
-        for name, values in parameters.items()
-        if name not in NOT_SWEPT and pd.api.types.is_list_like(values)
-    }
-    if not axes or not all(axes.values()):
-        raise GeoclusterError(
-            f"Give a list of values to try, as in {next(iter(inspect.signature(ALGORITHMS[algorithm]).parameters))}=[10, 25, 50]."
-        )
-    settings = [
-        dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())
-    ]
+    axes = _axes(algorithm, parameters)
+    combinations = itertools.product(*axes.values())
+    settings = [dict(zip(axes, values, strict=True)) for values in combinations]
     models: list[Any] = [ALGORITHMS[algorithm](**parameters | setting) for setting in settings]
     for model in models:
         model._check(weighted=model.weight is not None)
@@ -69,6 +50,28 @@ def sweep(
         table.columns = [*axes, "n_found", *table.columns[len(axes) + 1 :]]
     table.attrs["geocluster"] = {"algorithm": algorithm, "swept": list(axes)}
     return table
+
+
+def _axes(algorithm: str, parameters: dict[str, Any]) -> dict[str, list[Any]]:
+    """The parameters that are given as lists."""
+    require_choice("algorithm", algorithm, *ALGORITHMS)
+    known = inspect.signature(ALGORITHMS[algorithm]).parameters
+    if unknown := parameters.keys() - known.keys():
+        raise GeoclusterError(
+            f"{algorithm} has no parameter {listed(sorted(unknown))}. It takes {listed(known)}."
+        )
+    for name, parameter in known.items():
+        if parameter.default is parameter.empty and name not in parameters:
+            raise GeoclusterError(f"{algorithm} needs {name}.")
+    axes = {
+        name: list(values)
+        for name, values in parameters.items()
+        if name not in NOT_SWEPT and pd.api.types.is_list_like(values)
+    }
+    if not axes or not all(axes.values()):
+        leading = next(iter(known))
+        raise GeoclusterError(f"Give a list of values to try, as in {leading}=[10, 25, 50].")
+    return axes
 
 
 def _sharing_a_spanning_tree(models: list[Any]) -> list[list[int]]:

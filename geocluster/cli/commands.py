@@ -60,13 +60,8 @@ def _add_algorithm(algorithm: str, parameters: type[CommonParameters]) -> None:
         from . import jobs
 
         report = jobs.Report(output or [], tooltip, name, agg or [], title, tiles, json)
-        jobs.cluster(
-            algorithm,
-            o.parse_options(given),
-            jobs.Input(file, crs, sheet, encoding),
-            report,
-            scheduler,
-        )
+        source = jobs.Input(file, crs, sheet, encoding)
+        jobs.cluster(algorithm, o.parse_options(given), source, report, scheduler)
 
     file, *others, _ = inspect.signature(command).parameters.values()
     _with_signature(command, [file, *o.options_of(parameters), *others])

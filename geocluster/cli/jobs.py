@@ -46,13 +46,11 @@ def _place_files(parameters: dict[str, Any]) -> list[str]:
 def cluster(
     algorithm: str, parameters: dict[str, Any], source: Input, report: Report, scheduler: str | None
 ) -> None:
-    named = {
-        name: value for name, value in parameters.items() if name not in _place_files(parameters)
-    }
-    PARAMETERS[algorithm](**named)._check(weighted="weight" in parameters)
-    report = replace(
-        report, weight=parameters.get("weight"), column=f"{parameters.get('prefix', 'cluster')}_id"
-    )
+    files = _place_files(parameters)
+    named = {name: value for name, value in parameters.items() if name not in files}
+    checked = PARAMETERS[algorithm](**named)
+    checked._check(weighted=checked.weight is not None)
+    report = replace(report, weight=checked.weight, column=f"{checked.prefix}_id")
     if scheduler is not None:
         from .remote import cluster_on_dask
 
@@ -87,16 +85,15 @@ def sweep(
 
 
 def demo(outputs: list[Path] | None, as_json: bool) -> None:
-    title = "Yangtze delta towns (GeoNames, CC BY 4.0)"
     report = Report(
-        outputs or [Path("geocluster-demo.html")],
-        ["name", "population"],
-        "name",
-        [],
-        title,
-        DEFAULT_TILES,
-        as_json,
-        "population",
+        paths=outputs or [Path("geocluster-demo.html")],
+        tooltip=["name", "population"],
+        name="name",
+        agg=[],
+        title="Yangtze delta towns (GeoNames, CC BY 4.0)",
+        tiles=DEFAULT_TILES,
+        as_json=as_json,
+        weight="population",
     )
     report.check_paths([])
     say(f"Clustering the towns of the Yangtze delta. Data: {datasets.CREDIT}.")

@@ -45,13 +45,11 @@ def options_of(parameters: type[CommonParameters]) -> list[inspect.Parameter]:
 
 
 def _option(field: "Field[Any]", description: str) -> inspect.Parameter:
-    kind: Any = (
-        bool | None
-        if field.type is bool
-        else list[str] | None
-        if field.name == "by"
-        else str | None
-    )
+    kind: Any = str | None
+    if field.type is bool:
+        kind = bool | None
+    elif field.name == "by":
+        kind = list[str] | None
     if field.name in PLACE_FILES:
         description += " Give a file."
     common = field.name in {common.name for common in fields(CommonParameters)}
@@ -76,9 +74,9 @@ def _placeholder(field: "Field[Any]") -> str:
     if field.name in ("weight", "by", "lon", "lat"):
         return "COLUMN"
     kind = str(field.type)
-    return (
-        "DISTANCE" if kind == "float | str" else "N" if "int" in kind or "float" in kind else "TEXT"
-    )
+    if kind == "float | str":
+        return "DISTANCE"
+    return "N" if "int" in kind or "float" in kind else "TEXT"
 
 
 def _in(panel: str, description: str, *flags: str, **settings: Any) -> Any:

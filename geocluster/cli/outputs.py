@@ -52,10 +52,11 @@ class Report:
 
     def check_frame(self, frame: pd.DataFrame) -> None:
         """Find now what would otherwise fail after the clustering."""
-        named = {"--tooltip": self.tooltip or [], "--name": [self.name], "--agg": self.aggregates}
-        for option, columns in named.items():
-            for column in filter(None, columns):
-                existing(frame, column, option)
+        named = [("--tooltip", column) for column in self.tooltip or []]
+        named += [("--agg", column) for column in self.aggregates]
+        named += [("--name", self.name)] if self.name else []
+        for option, column in named:
+            existing(frame, column, option)
         suffixes = {path.suffix.lower() for path in self.paths}
         if ".xlsx" in suffixes:
             from ..io.workbook import check_fits
@@ -109,9 +110,8 @@ class Report:
                     own = {"FID": _unused("fid", result), "GEOMETRY_NAME": _unused("geom", result)}
                     result.to_file(draft, driver="GPKG", layer="points", layer_options=own)
                 else:
-                    (result.to_crs(WGS84) if result.crs else result).to_file(
-                        draft, driver="GeoJSON"
-                    )
+                    in_degrees = result.to_crs(WGS84) if result.crs else result
+                    in_degrees.to_file(draft, driver="GeoJSON")
             except (DataLayerError, DataSourceError, pa.ArrowException) as error:
                 raise GeoclusterError(f"Cannot write {path}: {error}") from None
         return None
@@ -130,13 +130,14 @@ def check_paths(outputs: list[Path], inputs: list[Path], suffixes: Sequence[str]
                 f"Cannot write {str(path)!r}: its name must end in {', '.join(suffixes)}."
             )
         target = writable(path)
-        for source in (source.expanduser() for source in inputs):
-            if source.exists() and (
-                (target.exists() and target.samefile(source)) or source.resolve() in target.parents
-            ):
-                raise GeoclusterError(
-                    f"{str(path)!r} would overwrite the input. Choose another name."
-                )
+        if any(_overwrites(target, source.expanduser()) for source in inputs):
+            raise GeoclusterError(f"{str(path)!r} would overwrite the input. Choose another name.")
+
+
+def _overwrites(target: Path, source: Path) -> bool:
+    if not source.exists():
+        return False
+    return (target.exists() and target.samefile(source)) or source.resolve() in target.parents
 
 
 def save_plot(draw: Callable[[Any], Any], path: Path) -> None:

@@ -77,5 +77,6 @@ def _client(scheduler: str) -> Any:
         return Client(scheduler, timeout=10)
     except (OSError, ValueError) as error:
         raise GeoclusterError(
-            f'Cannot reach a Dask scheduler at {scheduler!r} ({error}). Give its address, or "local".'
+            f"Cannot reach a Dask scheduler at {scheduler!r} ({error}). "
+            'Give its address, or "local".'
         ) from None

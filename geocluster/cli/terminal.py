@@ -8,14 +8,11 @@ import pandas as pd
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MOST_ROWS = 40
-_LEFT_TO_FILES = "radius_p90_m density_per_km2 mean_probability area_km2 share mean_distance_m site lon lat".split()
-_FORMATS = {
-    "lon": ".4f",
-    "lat": ".4f",
-    "share": ".1%",
-    "noise_share": ".1%",
-    "largest_share": ".1%",
-}
+_DROPPED_WHEN_NARROW = """
+    radius_p90_m density_per_km2 mean_probability area_km2 share mean_distance_m site lon lat
+""".split()
+_FORMATS = dict.fromkeys(["share", "noise_share", "largest_share"], ".1%")
+_FORMATS |= dict.fromkeys(["lon", "lat"], ".4f")
 
 
 def inert(text: Any) -> str:
@@ -51,11 +48,9 @@ def _show_on_terminal(table: pd.DataFrame) -> None:
         str(name): [_cell(str(name), value) for value in column.head(_MOST_ROWS)]
         for name, column in table.items()
     }
-    for name in _LEFT_TO_FILES:
-        if (
-            sum(max(map(cell_len, [heading, *texts])) + 2 for heading, texts in cells.items())
-            > console.width
-        ):
+    for name in _DROPPED_WHEN_NARROW:
+        widths = [max(map(cell_len, [heading, *texts])) + 2 for heading, texts in cells.items()]
+        if sum(widths) > console.width:
             cells.pop(name, None)
     columns = [
         Column(Text(inert(name)), justify="left" if name == "name" else "right", overflow="fold")
@@ -75,8 +70,7 @@ def _cell(heading: str, value: Any) -> str:
     if value is None or value is pd.NA or value != value:
         return ""
     if isinstance(value, float):
-        return format(
-            value, _FORMATS.get(heading, ".3g" if abs(value) < 100 or abs(value) > 1e10 else ",.0f")
-        )
+        usual = ",.0f" if 100 <= abs(value) <= 1e10 else ".3g"
+        return format(value, _FORMATS.get(heading, usual))
     is_amount = type(value) is int and heading != "site" and not heading.endswith("_id")
     return f"{value:,}" if is_amount else inert(value)

@@ -179,9 +179,9 @@ def _represent(
 
     members[c].first_representative, latest = _END, mean
     for rank in range(min(size, n_representatives)):
-        position = (
-            rank if size <= n_representatives else _farthest(gathered, size, latest, rank < 2)
-        )
+        position = rank
+        if size > n_representatives:
+            position = _farthest(gathered, size, latest, rank < 2)
         i, latest = slots[position], point_at(gathered, position)
         members[i].next_representative = members[c].first_representative
         members[c].first_representative = i
@@ -211,9 +211,8 @@ def _toward(point: Vector, mean: Vector, fraction: float) -> Vector:
         angle = 2 * math.asin(min(math.sqrt(chord_sq) / 2, 1.0))
         keep, take = math.sin(keep * angle) / angle, math.sin(take * angle) / angle
     x, y, z = point
-    return normalized(
-        (keep * x + take * mean[0], keep * y + take * mean[1], keep * z + take * mean[2]), point
-    )
+    between = keep * x + take * mean[0], keep * y + take * mean[1], keep * z + take * mean[2]
+    return normalized(between, point)
 
 
 @inlined

@@ -1,9 +1,9 @@
-"""Names for the array types of the core. One dtype each keeps one signature per kernel."""
+"""The array types of the core. One dtype each keeps one signature per kernel."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
@@ -19,3 +19,12 @@ Vector: TypeAlias = tuple[float, float, float]
 
 NOISE = -1
 NO_LOCATION = -2
+
+
+def kernel_ready(values: ArrayLike) -> Floats:
+    """Contiguous, writable floats. Any other layout would make a kernel compile again."""
+    return np.require(values, np.float64, ["C", "W"])
+
+
+def count_true(mask: ArrayLike) -> int:
+    return int(np.count_nonzero(mask))

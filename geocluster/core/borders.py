@@ -51,20 +51,11 @@ def exposed(tree: BallTree, core_sq: Floats, others: list[Records]) -> Ints:
     middles = np.array([leaves[axis] for axis in "xyz"])
     lengths = np.linalg.norm(middles, axis=0).clip(1e-9)
     least_sq = np.minimum.reduceat(core_sq, leaves["start"])
-    open_leaves = ~_surrounded(
-        tree, core_sq, others, middles / lengths, leaves["radius"] + 1 - lengths, least_sq
-    )
-    rest = np.flatnonzero(np.repeat(open_leaves, leaves["stop"] - leaves["start"]))
-    return rest[
-        ~_surrounded(
-            tree,
-            core_sq,
-            others,
-            tree.points.take(rest, axis=1),
-            np.zeros(rest.size),
-            core_sq[rest],
-        )
-    ]
+    radii = leaves["radius"] + 1 - lengths
+    inland = _surrounded(tree, core_sq, others, middles / lengths, radii, least_sq)
+    rest = np.flatnonzero(np.repeat(~inland, leaves["stop"] - leaves["start"]))
+    points = tree.points.take(rest, axis=1)
+    return rest[~_surrounded(tree, core_sq, others, points, np.zeros(rest.size), core_sq[rest])]
 
 
 def _surrounded(
@@ -83,15 +74,14 @@ def _surrounded(
     surrounded = np.zeros(radii.size, np.bool_)
     for factor in 1, 4, 16:
         steps = np.minimum(factor * np.maximum(6 * radii, 4 * np.sqrt(scale_sq)), longest)
-        # Seen from anywhere in the ball, a probe of this width is within 34 degrees of its direction.
+        # From anywhere in the ball, a probe of this width is within 34 degrees of its direction.
         widths = 0.55 * steps - radii
         hopeful = np.flatnonzero(~surrounded & (widths > 0))
         for direction in _DIRECTIONS:
             offsets = np.outer(steps[hopeful] * EARTH_RADIUS_M, [direction.real, direction.imag])
             probes = from_plane(offsets, centers[:, hopeful], np.arange(hopeful.size))
-            hopeful = hopeful[
-                nearest(tree, probes, targets=targets, below_sq=widths[hopeful] ** 2)[0] >= 0
-            ]
+            found, _ = nearest(tree, probes, targets=targets, below_sq=widths[hopeful] ** 2)
+            hopeful = hopeful[found >= 0]
         surrounded[hopeful] = True
     return surrounded
 

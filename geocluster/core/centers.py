@@ -29,12 +29,12 @@ class Members(NamedTuple):
         return cls(tree.points, tree.weights, tree.bounds)
 
     @property
-    def count(self) -> int:
+    def n_clusters(self) -> int:
         return self.bounds.size - 1
 
     @property
     def clusters_per_chunk(self) -> int:
-        return 1 + ROWS_PER_CHUNK * self.count // (4 * self.weights.size + 1)
+        return 1 + ROWS_PER_CHUNK * self.n_clusters // (4 * self.weights.size + 1)
 
 
 def middles(members: Members, method: str) -> Points:
@@ -60,14 +60,16 @@ def means(members: Members) -> Points:
 def medians(members: Members) -> Points:
     """The point of least total distance to each cluster."""
     centers = means(members)
-    in_parallel(_medians, members.count, members, centers, chunk=members.clusters_per_chunk)
+    in_parallel(_medians, members.n_clusters, members, centers, chunk=members.clusters_per_chunk)
     return centers
 
 
 def medoids(members: Members) -> Ints:
     """The position of each cluster's member of least total distance to the others."""
-    found, floors = np.empty(members.count, np.int64), np.zeros(members.weights.size)
-    in_parallel(_medoids, members.count, members, floors, found, chunk=members.clusters_per_chunk)
+    found, floors = np.empty(members.n_clusters, np.int64), np.zeros(members.weights.size)
+    in_parallel(
+        _medoids, members.n_clusters, members, floors, found, chunk=members.clusters_per_chunk
+    )
     return found
 
 
@@ -160,9 +162,8 @@ def _medoids(members: Members, floors: Floats, found: Ints, start: int, stop: in
                 if convex and chord_sq > 0:
                     along = (point[0] - at[0]) * pull[0] + (point[1] - at[1]) * pull[1]
                     along += (point[2] - at[2]) * pull[2]
-                    floor = max(
-                        floor, total - along * metres / np.sqrt(chord_sq * (1 - chord_sq / 4))
-                    )
+                    slope = along / np.sqrt(chord_sq * (1 - chord_sq / 4))
+                    floor = max(floor, total - slope * metres)
                 floors[i] = max(floors[i], floor)
                 if floors[i] < lowest:
                     candidate, lowest = i, floors[i]

@@ -114,23 +114,16 @@ def _solve_leaves(
         for i in range(leaf.start, leaf.stop):
             point, settled, found_sq = point_at(tree.points, i), False, 0.0
             if usable:
-                radius, step = (
-                    math.sqrt(guess_sq),
-                    math.sqrt(squared_chord(point, previous)) + 4 * ROUNDING,
-                )
+                radius = math.sqrt(guess_sq)
+                step = math.sqrt(squared_chord(point, previous)) + 4 * ROUNDING
                 window = _signed_square(radius - step), (radius + step) ** 2
                 found_sq = _select(shell, count, point, window, inside, wanted, lightest, guess_sq)
-                radius, offset = (
-                    math.sqrt(found_sq),
-                    math.sqrt(squared_chord(point, center)) + ROUNDING,
-                )
+                radius = math.sqrt(found_sq)
+                offset = math.sqrt(squared_chord(point, center)) + ROUNDING
                 settled = radius + offset <= outer and (inside == 0 or radius - offset >= inner)
-            guess_sq = (
-                found_sq
-                if settled
-                else _search(tree, root, point, wanted, lightest, guess_sq, spare_shell)
-            )
-            core_sq[i], previous = max(guess_sq, CENTIMETRE_SQ), point
+            if not settled:  # Its disc sticks out of the leaf's shell.
+                found_sq = _search(tree, root, point, wanted, lightest, guess_sq, spare_shell)
+            core_sq[i], guess_sq, previous = max(found_sq, CENTIMETRE_SQ), found_sq, point
 
 
 @kernel
@@ -173,9 +166,8 @@ def _search(
         inside, rim, count = _gather(tree, root, point, inner, outer, shell)
         if inside < wanted <= inside + rim:
             if count >= 0:
-                return _select(
-                    shell, count, point, (inner, outer), inside, wanted, lightest, guess_sq
-                )
+                window = inner, outer
+                return _select(shell, count, point, window, inside, wanted, lightest, guess_sq)
             # The shell overflowed, so halve it.
             middle = math.sqrt(inner) * math.sqrt(outer)
             if not inner < middle < outer:

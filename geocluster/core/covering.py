@@ -171,10 +171,8 @@ class Walk(NamedTuple):
     @classmethod
     def starting_from(cls, plan: Plan) -> "Walk":
         n_rows, n_sites = plan.worth.size, plan.scores.size
-        sites, counters = (
-            np.argsort(~plan.is_open, kind="stable"),
-            np.array([plan.is_open.sum(), 0, 0]),
-        )
+        sites = np.argsort(~plan.is_open, kind="stable")
+        counters = np.array([plan.is_open.sum(), 0, 0])
         listed = np.empty(n_rows, np.int64), np.zeros(n_rows, np.bool_)
         return cls(sites, *listed, np.zeros(n_sites, np.int64), counters, plan.is_open.copy())
 
@@ -195,9 +193,10 @@ def shrink_cover(plan: Plan, walk: Walk, budget: int) -> None:
         slot, random = -1, step * 6364136223846793005 >> 33 & 0x3FFFFFFF
         for look in range(min(n_open, 256)):
             rival = (random + look) % n_open
-            if walk.last_moved[walk.sites[rival]] != step - 1 or slot < 0 or covered:
-                if slot < 0 or _is_better(plan, walk, walk.sites[rival], walk.sites[slot], -1):
-                    slot = rival
+            site = walk.sites[rival]
+            may_close = covered or walk.last_moved[site] != step - 1
+            if slot < 0 or (may_close and _is_better(plan, walk, site, walk.sites[slot], -1)):
+                slot = rival
         closed, n_open = walk.sites[slot], n_open - 1
         walk.sites[slot], walk.last_moved[closed] = walk.sites[n_open], step
         budget -= _toggle(plan, closed) + min(n_open, 256) + walk.best.size * covered // 8

@@ -66,9 +66,8 @@ def draw_sample(tree: BallTree, size: int, least: int, random_state: int | None)
     for start, stop in zip(bounds[large], bounds[large + 1], strict=True):
         own = weights[start:stop]
         running = own.cumsum()
-        hits = np.bincount(
-            running[:-1].searchsorted(draws * running[-1], "right"), minlength=own.size
-        )
+        drawn = running[:-1].searchsorted(draws * running[-1], "right")
+        hits = np.bincount(drawn, minlength=own.size)
         if (missing := least - np.count_nonzero(hits)) > 0:
             hits[np.argsort(-own * (hits == 0))[:missing]] = 1
         own[:] = hits * (running[-1] / size)
@@ -97,7 +96,7 @@ def fit_sample(
 
     ids, owners = np.unique(clusters.owners, return_inverse=True)
     groups = sample.groups
-    prototypes = Prototypes.index(
+    prototypes = Prototypes.of(
         clusters.representatives, owners, groups[clusters.owners], sizes.size
     )
     reach_m = np.append(np.full(ids.size, 0.01 if remove_outliers else np.inf), -1.0)
@@ -128,10 +127,9 @@ class _Census(NamedTuple):
 
 def _take_census(sample: BallTree, labels: Ints) -> _Census:
     ids, labels, n_points = np.unique(labels, return_inverse=True, return_counts=True)
-    weights = np.bincount(labels, sample.weights)
-    means = (
-        np.array([np.bincount(labels, sample.weights * axis) for axis in sample.points]) / weights
-    )
+    weights = np.bincount(labels, sample.weights).astype(np.float64)
+    sums = np.array([np.bincount(labels, sample.weights * axis) for axis in sample.points])
+    means = sums / weights
     scatter = np.bincount(labels, sample.weights * ((sample.points - means[:, labels]) ** 2).sum(0))
     densities = weights / np.maximum(scatter / weights, CENTIMETRE_SQ)
     return _Census(labels, sample.groups[ids], n_points, weights, densities)

@@ -10,13 +10,6 @@ from .sphere import TIE_M, to_chord_sq, to_metres
 from .threads import stage
 from .within import SLACK, first_within, weight_within
 
-_INSIDE_M = 1e-6
-
-
-def radius_sq_of(eps_m: float) -> float:
-    """The squared chord of `eps`, widened so that rounding cannot break a chain of exact steps."""
-    return float(to_chord_sq(eps_m + _INSIDE_M))
-
 
 def fullness(
     tree: BallTree, queries: Points, groups: Ints, radius_sq: float, min_samples: float
@@ -35,9 +28,9 @@ def connect(cores: BallTree, radius_sq: float) -> Ints:
     spanning forest takes the first that it meets.
     """
     stage("Connecting")
-    return spanning_forest(cores, np.full(cores.size, radius_sq), np.nextafter(radius_sq, np.inf))[
-        1
-    ]
+    beyond_sq = np.nextafter(radius_sq, np.inf)
+    _, components = spanning_forest(cores, np.full(cores.size, radius_sq), beyond_sq)
+    return components
 
 
 def nearest_core(cores: BallTree, queries: Points, groups: Ints, radius_sq: float) -> Ints:

@@ -21,7 +21,7 @@ from .within import SLACK
 CLUSTER = np.dtype(
     [("parent", np.int64), ("group", np.int64), ("birth_m", np.float64), ("death_m", np.float64)]
 )
-"""Seen from the top: a cluster is born at a long distance, and splits or vanishes at a short one."""
+"""From the top: a cluster is born at a long distance, and splits or vanishes at a short one."""
 
 # A set has a weight until it enters a cluster, and a level after that, so they share 8 bytes.
 _SET = np.dtype(
@@ -195,13 +195,12 @@ def _place_points(
     stop: int,
 ) -> None:
     for i in range(start, stop):
-        root = _root(sets, np.int32(i))
+        root = _root(sets, i)
         c, level = sets[root].cluster, sets[root].exit_m
         if c < 0:
             cluster_of[i], exit_m[i] = -1, np.inf
-        elif (
-            level + TIE_M >= binary[c].birth_m
-        ):  # It leaves as the cluster is born: never a member.
+        elif level + TIE_M >= binary[c].birth_m:
+            # It leaves as the cluster is born, so it was never a member.
             cluster_of[i], exit_m[i] = numbers[binary[c].parent], binary[c].birth_m
         else:
             cluster_of[i], exit_m[i] = numbers[c], level

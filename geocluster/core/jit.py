@@ -19,12 +19,14 @@ from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_compile: Any = functools.partial(
+    cast(Any, numba.njit), nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True
+)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher: Any = numba.njit(**_OPTIONS)(function)
+    dispatcher = _compile(function)
     try:
         dispatcher._cache = _SourceKeyedCache(function)
     except RuntimeError:  # Nowhere is writable.
@@ -34,18 +36,17 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only compiled code calls."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, _compile(function, no_cpython_wrapper=True))
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper so small and hot that a call would cost more than its body."""
-    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, _compile(function, no_cpython_wrapper=True, forceinline=True))
 
 
 def viewing(function: Function) -> Function:
     """Compile a helper that returns a view, which Numba allows only by pasting it in."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    return cast(Function, _compile(function, inline="always"))
 
 
 @intrinsic(prefer_literal=True)

@@ -28,9 +28,8 @@ class Search(NamedTuple):
 def blank_runs(counts: Ints, fixed: Points | None = None, fixed_groups: Ints | None = None) -> Runs:
     """One run for each group, with its fixed centres first. Those must be sorted by group."""
     starts = np.append(0, counts.cumsum())
-    runs = Runs(
-        np.zeros((3, starts[-1])), np.ones(starts[-1], bool), starts, np.arange(counts.size)
-    )
+    centers, movable = np.zeros((3, starts[-1])), np.ones(starts[-1], bool)
+    runs = Runs(centers, movable, starts, np.arange(counts.size))
     if fixed is not None and fixed_groups is not None:
         rank = np.arange(fixed_groups.size) - np.searchsorted(fixed_groups, fixed_groups)
         slots = starts[fixed_groups] + rank
@@ -93,9 +92,8 @@ def fit_means(tree: BallTree, runs: Runs, search: Search, *, seeded: bool) -> tu
         if summary is cloud:
             return runs, n_steps
     stage("Moving centres")
-    return runs, converge(cloud.sums, cloud.worst_served, runs, search.tolerance, search.max_iter)[
-        0
-    ]
+    n_steps, _ = converge(cloud.sums, cloud.worst_served, runs, search.tolerance, search.max_iter)
+    return runs, n_steps
 
 
 @kernel

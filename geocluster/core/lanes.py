@@ -112,7 +112,7 @@ for _operation in (*_ARITHMETIC, *_COMPARISONS, min, max):
 
 
 def _primitive(define: Callable[..., Any]) -> Callable[..., Any]:
-    return intrinsic(define)  # type: ignore[no-any-return]
+    return intrinsic(define)
 
 
 @_primitive
@@ -233,9 +233,8 @@ def store_some(_: Any, array: Any, index: Any, values: Any, mask: Any) -> Any:
         items, count = builder.bitcast(address, values.type.element.as_pointer()), _INT64(0)
         for position in map(_INT32, range(LANES)):  # Always write, and sometimes advance.
             builder.store(builder.extract_element(values, position), builder.gep(items, [count]))
-            count = builder.add(
-                count, builder.zext(builder.extract_element(mask, position), _INT64)
-            )
+            is_set = builder.zext(builder.extract_element(mask, position), _INT64)
+            count = builder.add(count, is_set)
         return count
 
     return types.int64(array, index, values, mask), generate

@@ -193,10 +193,8 @@ def _sum_points(
         best, best_sq = broadcast(0), broadcast(np.inf)
         for slot in range(count):
             chord_sq = squared_chord(packet, point_at(centers, candidates[slot]))
-            best, best_sq = (
-                where(chord_sq < best_sq, candidates[slot], best),
-                min(chord_sq, best_sq),
-            )
+            best = where(chord_sq < best_sq, candidates[slot], best)
+            best_sq = min(chord_sq, best_sq)
         for i in range(first, min(first + LANES, leaf.stop)):
             center, weight = np.uint64(lane(best, i - first)), tree.weights[np.uint64(i)]
             x, y, z = point_at(tree.points, i)
@@ -233,9 +231,7 @@ def _move(
             shift_sq += squared_chord(old, new)
             error += 2 * weight * (1 - mean[0] * new[0] - mean[1] * new[1] - mean[2] * new[2])
             total, x, y, z = total + weight, x + sums[c, 0], y + sums[c, 1], z + sums[c, 2]
-        variance = (
-            max(1 - squared_chord((x / total, y / total, z / total), (0.0, 0.0, 0.0)), 0.0) / 3
-        )
+        variance = max(1 - (x * x + y * y + z * z) / (total * total), 0.0) / 3
         n_steps[run], errors[run] = n_steps[run] + 1, error
         active[n_active] = run
         n_active += shift_sq > tolerance * variance + 1e-28

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, Points
+from .arrays import Bools, Floats, Ints, Points, kernel_ready
 from .balltree import BallTree, build_tree
 from .jit import kernel
 from .ordering import morton_keys
@@ -40,7 +40,7 @@ def merge_locations(
 
     With `keep_apart`, every row stays a location of its own.
     """
-    points = np.require(points, np.float64, "CW")
+    points = kernel_ready(points)
     n_rows = points.shape[1]
     # Ordering by weight as well makes its sums the same, to the last bit, for any row order.
     values = points if weights is None else np.vstack([points, weights])

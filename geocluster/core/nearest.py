@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Ints, Points, Records, Vector
+from .arrays import Floats, Ints, Points, Records, Vector, kernel_ready
 from .balltree import MAX_DEPTH, NODES_PER_CHUNK, ROUNDING, BallTree, is_leaf, nearest_sq
 from .jit import helper, inlined, kernel, local_array
 from .lanes import (
@@ -85,7 +85,7 @@ def nearest(
     arguments = (
         tree,
         describe_targets(tree) if targets is None else targets,
-        np.require(queries, np.float64, "CW"),
+        kernel_ready(queries),
         np.zeros(size, np.int64) if groups is None else groups,
         np.full(size, NO_COMPONENT) if components is None else components,
         np.zeros(size) if core_sq is None else core_sq,

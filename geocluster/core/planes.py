@@ -10,6 +10,9 @@ from .jit import inlined, kernel
 from .sphere import to_plane
 from .threads import in_parallel
 
+_LATTICE = 8
+"""A point is kept every so many cells inside the rim, or the hollow would pass for a wide gap."""
+
 
 def lay_flat(tree: BallTree, centers: Points) -> tuple[Floats, Floats]:
     """The (n, 2) metres east and north of each group's centre, and each group's radius."""
@@ -25,16 +28,8 @@ def mark_rims(xy: Floats, bounds: Ints, widths: Floats, across: int) -> tuple[Bo
     one, every = np.ones((2, len(xy)), np.bool_)
 
     def mark(start: int, stop: int) -> None:
-        _mark(
-            xy,
-            bounds,
-            widths,
-            np.empty((across + 4, across + 4), np.int64),
-            one,
-            every,
-            start,
-            stop,
-        )
+        grid = np.empty((across + 4, across + 4), np.int64)
+        _mark(xy, bounds, widths, grid, one, every, start, stop)
 
     in_parallel(mark, widths.size, chunk=1 + widths.size // 16 if len(xy) > 50_000 else widths.size)
     return one, every
@@ -66,13 +61,9 @@ def _mark(
             grid[_cell(xy, i, widths[group], side // 2)] = i
         for i in range(bounds[group], bounds[group + 1]):
             x, y = _cell(xy, i, widths[group], side // 2)
-            emptiest = 0
-            for neighbour in range(9):
-                emptiest = min(
-                    emptiest,
-                    grid[
-                        min(x + neighbour // 3 - 1, side - 1), min(y + neighbour % 3 - 1, side - 1)
-                    ],
-                )
-            every[i] = emptiest < 0
-            one[i] = every[i] and grid[x, y] == i
+            every[i] = False
+            for column in range(x - 1, min(x + 2, side)):
+                for row in range(y - 1, min(y + 2, side)):
+                    every[i] |= grid[column, row] < 0
+            on_lattice = x % _LATTICE == 0 and y % _LATTICE == 0
+            one[i] = (every[i] or on_lattice) and grid[x, y] == i

@@ -28,11 +28,12 @@ class Prototypes(NamedTuple):
     targets: Targets
 
     @classmethod
-    def index(
+    def of(
         cls, points: Points, labels: Ints, groups: Ints | None = None, n_groups: int = 1
     ) -> "Prototypes":
         # The labels stand in for weights, to order prototypes that share a place.
-        tree = merge_locations(points, labels + 1.0, groups, n_groups, keep_apart=True).tree
+        weights = (labels + 1).astype(np.float64)
+        tree = merge_locations(points, weights, groups, n_groups, keep_apart=True).tree
         return cls(tree, describe_targets(tree, components=tree.weights.astype(np.int64) - 1))
 
     def nearest(self, queries: Points, groups: Ints | None = None) -> tuple[Ints, Floats]:
@@ -54,9 +55,8 @@ class Prototypes(NamedTuple):
         rivals = label_of[found]
         tied = np.flatnonzero((own_sq == rival_sq) & (found >= 0))
         if labels is None and tied.size:  # Which of two a search meets first must not matter.
-            first = label_of[
-                first_within(tree, queries.take(tied, axis=1), groups[tied], own_sq[tied])
-            ]
+            points = queries.take(tied, axis=1)
+            first = label_of[first_within(tree, points, groups[tied], own_sq[tied])]
             own[tied], rivals[tied] = first, np.where(first == own[tied], rivals[tied], own[tied])
         probabilities = np.empty(own.size)
         in_parallel(_grade, own.size, own_sq, rival_sq, probabilities)

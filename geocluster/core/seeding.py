@@ -37,11 +37,8 @@ def seed(
     ceiling_sq = 4.0 if spread_out else 1e-100
 
     def fill(start: int, stop: int) -> None:
-        books = _Books(
-            np.empty(tree.size),
-            *np.empty((2, tree.nodes.size)),
-            np.empty(tree.nodes.size, np.int64),
-        )
+        errors, worst_sq = np.empty((2, tree.nodes.size))
+        books = _Books(np.empty(tree.size), errors, worst_sq, np.empty(tree.nodes.size, np.int64))
         _seed(tree, runs, draws, ceiling_sq, books, start, stop)
 
     in_parallel(fill, runs.groups.size, chunk=1 + 30_000 * tree.roots.size // (tree.size + 1))
@@ -101,9 +98,8 @@ def _saving(tree: BallTree, books: _Books, root: int, candidate: Vector) -> floa
             continue
         for i in range(node.start, node.stop if is_leaf(node) else node.start, LANES):
             used = lanes_below(node.stop - i)
-            nearer_by = load_some(books.chord_sq, i, used) - squared_chord(
-                points_at(tree.points, i, used), candidate
-            )
+            chord_sq = squared_chord(points_at(tree.points, i, used), candidate)
+            nearer_by = load_some(books.chord_sq, i, used) - chord_sq
             saving += load_some(tree.weights, i, used) * max(nearer_by, 0.0)
         n += 1
     return lane_sum(saving)

@@ -30,10 +30,8 @@ def sort_order(
         order, ordered, bounds = _deal(keys, groups, int(groups.max()) + 1)
     elif keys.size > ROWS_PER_CHUNK:
         sample = np.sort(keys[:: keys.size // (16 * _BUCKETS)])
-        splitters, buckets = (
-            sample[np.arange(_BUCKETS) * sample.size // _BUCKETS],
-            np.empty_like(keys),
-        )
+        splitters = sample[np.arange(_BUCKETS) * sample.size // _BUCKETS]
+        buckets = np.empty_like(keys)
         in_parallel(_find_buckets, keys.size, keys, splitters, buckets)
         order, ordered, bounds = _deal(keys, buckets, _BUCKETS)
     else:
@@ -43,9 +41,8 @@ def sort_order(
         scratch = np.empty((3, np.diff(bounds[start : stop + 1]).max() + 2), np.int64)
         _sort_buckets(ordered, order, bounds, tie_breaks, scratch, start, stop)
 
-    in_parallel(
-        sort, bounds.size - 1, chunk=1 + ROWS_PER_CHUNK * (bounds.size - 1) // (keys.size + 1)
-    )
+    n_buckets = bounds.size - 1
+    in_parallel(sort, n_buckets, chunk=1 + ROWS_PER_CHUNK * n_buckets // (keys.size + 1))
     return order, ordered
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .arrays import Bools, Floats, Ints
 from .balltree import NODES_PER_CHUNK, ROUNDING, BallTree, center_of, farthest, is_leaf
 from .jit import helper, inlined, kernel, local_array
 from .lanes import LANES, broadcast, lane, lanes_below, load_some, where
@@ -24,6 +24,9 @@ class Edges(NamedTuple):
     sources: Ints
     targets: Ints
     chord_sq: Floats
+
+    def take(self, chosen: Bools | slice) -> "Edges":
+        return Edges(self.sources[chosen], self.targets[chosen], self.chord_sq[chosen])
 
 
 class _Leads(NamedTuple):
@@ -60,7 +63,7 @@ def spanning_forest(
             break
         n_components = number_sets(parents)
         in_parallel(_renumber, size, components, parents)
-    return Edges(*(column[:n_edges] for column in edges)), components
+    return edges.take(slice(n_edges)), components
 
 
 def _search(tree: BallTree, targets: Targets, leads: _Leads, bounds: Floats) -> None:
@@ -160,14 +163,9 @@ def _is_inland(tree: BallTree, targets: Targets, n: int, bounds: Floats) -> bool
     packet = broadcast(center[0]), broadcast(center[1]), broadcast(center[2])
     # With the floor just under the bound, the first point that is found ends the search.
     floor_sq, below_sq = broadcast(min(reach * reach, 1e9)), broadcast(reach * reach * (1 + 1e-9))
-    root = tree.roots[node.group]
-    return (
-        lane(
-            search_packet(tree, targets, root, packet, broadcast(component), floor_sq, below_sq)[0],
-            0,
-        )
-        < 0
-    )
+    root, own = tree.roots[node.group], broadcast(component)
+    foreigner, _ = search_packet(tree, targets, root, packet, own, floor_sq, below_sq)
+    return lane(foreigner, 0) < 0
 
 
 @helper

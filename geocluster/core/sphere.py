@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Ints, Points, Vector
+from .arrays import Floats, Ints, Points, Vector, kernel_ready
 from .jit import inlined, kernel
 from .lanes import Lanes, load_some
 from .threads import in_parallel
@@ -19,13 +19,16 @@ EARTH_RADIUS_M = 6_371_008.8
 TIE_M = 1e-7
 """Distances this close are equal: coordinates in degrees carry errors of some nanometres."""
 
+INSIDE_M = 1e-6
+"""A distance this far past a limit is within it, so that rounding breaks no chain of steps."""
+
 BEYOND_ANTIPODE = 4.001
 """A squared chord longer than any on the globe."""
 
 
 def unit_vectors(lon: Floats, lat: Floats) -> Points:
     """Turn degrees into unit vectors. Every way to write one place gives the same vector."""
-    lon, lat = (np.require(degrees, np.float64, "CW") for degrees in (lon, lat))
+    lon, lat = kernel_ready(lon), kernel_ready(lat)
     points = np.empty((3, lon.size))
     in_parallel(_fill_unit_vectors, lon.size, lon, lat, points)
     return points
@@ -39,7 +42,7 @@ def lon_lat(points: Points) -> tuple[Floats, Floats]:
 
 def to_metres(chord_sq: ArrayLike) -> Floats:
     """Turn squared chords into great-circle metres. Infinity stays infinite."""
-    chord_sq = np.require(chord_sq, np.float64, "CW")
+    chord_sq = kernel_ready(chord_sq)
     metres = np.empty_like(chord_sq)
     in_parallel(_fill_metres, metres.size, chord_sq.reshape(-1), metres.reshape(-1))
     return metres
@@ -50,6 +53,11 @@ def to_chord_sq(metres: ArrayLike) -> Floats:
     half_angle = np.asarray(metres) / (2 * EARTH_RADIUS_M)
     within = 4 * np.sin(np.minimum(half_angle, np.pi / 2)) ** 2
     return np.where(half_angle < np.pi / 2, within, BEYOND_ANTIPODE)
+
+
+def limit_sq(metres: float) -> float:
+    """The greatest squared chord that counts as within this distance."""
+    return float(to_chord_sq(metres + INSIDE_M))
 
 
 def metres_between(a: Points, b: Points) -> Floats:
@@ -66,9 +74,14 @@ def unwrapped(lon: Floats) -> Floats:
     degrees = np.flatnonzero(np.bincount((lon + 180).astype(int))) - 180
     gaps = np.diff(degrees, prepend=degrees[-1] - 360)
     # A map of the whole world keeps its usual edges, unless there is much to gain.
-    return (
-        lon if gaps.max() < gaps[0] + 45 else np.where(lon < degrees[gaps.argmax()], lon + 360, lon)
-    )
+    if gaps.max() < gaps[0] + 45:
+        return lon
+    return np.where(lon < degrees[gaps.argmax()], lon + 360, lon)
+
+
+def turns_toward(lon: ArrayLike, middle: float) -> Floats:
+    """What to add to longitudes, in whole turns, to bring them within 180 degrees of `middle`."""
+    return 360 * np.round((middle - np.asarray(lon)) / 360)
 
 
 def to_plane(points: Points, centers: Points, owners: Ints) -> Floats:
@@ -77,9 +90,8 @@ def to_plane(points: Points, centers: Points, owners: Ints) -> Floats:
 
     def project(start: int, stop: int) -> None:
         local = np.einsum("nij,jn->ni", frames[owners[start:stop]], points[:, start:stop])
-        xy[start:stop] = local[:, :2] * (
-            EARTH_RADIUS_M * np.sqrt(2 / (1 + local[:, 2:]).clip(1e-15))
-        )
+        stretch = np.sqrt(2 / (1 + local[:, 2:]).clip(1e-15))
+        xy[start:stop] = local[:, :2] * (EARTH_RADIUS_M * stretch)
 
     in_parallel(project, owners.size)
     return xy

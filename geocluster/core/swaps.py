@@ -25,7 +25,8 @@ def swap_centers(tree: BallTree, runs: Runs) -> Floats:
     most_points = int(np.diff(bounds).max())
 
     def search(start: int, stop: int) -> None:
-        scratch = np.empty(most_points, _SERVICE), *np.empty((2, runs.movable.size))
+        closing_cost, change = np.empty((2, runs.movable.size))
+        scratch = np.empty(most_points, _SERVICE), closing_cost, change
         _search(tree.points, tree.weights, bounds, runs, *scratch, totals, start, stop)
 
     in_parallel(search, totals.size, chunk=1 + 50_000 // most_points**2)

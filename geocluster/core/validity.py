@@ -7,20 +7,13 @@ import numpy as np
 from .arrays import Floats, Ints, Points, Vector
 from .balltree import BallTree, center_of, is_leaf
 from .centers import Members, means
-from .jit import helper, kernel
+from .jit import helper, inlined, kernel
 from .lloyd import Cloud
 from .locations import merge_locations
 from .nearest import describe_targets, nearest
 from .spanning_tree import spanning_forest
-from .sphere import (
-    arc_metres,
-    metres_between,
-    normalized,
-    point_at,
-    squared_chord,
-    to_chord_sq,
-    to_metres,
-)
+from .sphere import arc_metres, normalized, point_at, squared_chord, to_chord_sq, to_metres
+from .spread import metres_to_centers
 from .threads import in_parallel, stage
 
 EXACT_SILHOUETTE_LOCATIONS = 10_000
@@ -36,9 +29,8 @@ def silhouette(tree: BallTree) -> float:
     stage("Silhouette")
     members, groups, totals = Members.of(tree), tree.groups, tree.group_weights
     centers = means(members)
-    spreads = (
-        np.bincount(groups, tree.weights * metres_between(tree.points, centers[:, groups])) / totals
-    )
+    metres = metres_to_centers(tree.points, groups, centers)
+    spreads = np.bincount(groups, tree.weights * metres) / totals
     probes, shares = np.arange(tree.size), tree.weights
     if tree.size > EXACT_SILHOUETTE_LOCATIONS:
         draws = np.arange(SILHOUETTE_SAMPLE) + np.random.default_rng(0).random(SILHOUETTE_SAMPLE)
@@ -83,11 +75,16 @@ def dbcv(tree: BallTree, n_rows: float) -> float:
     return float(tree.group_weights @ validity / n_rows)
 
 
+@inlined
+def _metres_to(points: Points, i: int, point: Vector) -> float:
+    return arc_metres(squared_chord(point, point_at(points, i)))
+
+
 @helper
 def _total_metres(members: Members, c: int, point: Vector) -> float:
     total = 0.0
     for i in range(np.uint64(members.bounds[c]), np.uint64(members.bounds[c + 1])):
-        total += members.weights[i] * arc_metres(squared_chord(point, point_at(members.points, i)))
+        total += members.weights[i] * _metres_to(members.points, i, point)
     return total
 
 
@@ -108,19 +105,13 @@ def _silhouettes(
         # The mean distance to a cluster is within its spread of the distance to its centre.
         for c in range(totals.size):
             if c != own:
-                rival = min(
-                    rival, arc_metres(squared_chord(point, point_at(centers, c))) + spreads[c]
-                )
+                rival = min(rival, _metres_to(centers, c, point) + spreads[c])
         for c in range(totals.size):
-            if (
-                c != own
-                and arc_metres(squared_chord(point, point_at(centers, c))) - spreads[c] < rival
-            ):
+            if c != own and _metres_to(centers, c, point) - spreads[c] < rival:
                 rival = min(rival, _total_metres(members, c, point) / totals[c])
         within = _total_metres(members, own, point) / (totals[own] - 1)
-        widths[p] = (
-            (rival - within) / max(rival, within) if totals[own] > 1 and rival + within else 0.0
-        )
+        has_width = totals[own] > 1 and rival + within > 0
+        widths[p] = (rival - within) / max(rival, within) if has_width else 0.0
 
 
 @kernel
@@ -141,17 +132,12 @@ def _all_points_core(
         while n < root.skip:
             node = tree.nodes[n]
             if squared_chord(point, center_of(node)) > far * node.radius**2:
-                mean = node_sums[n, 0], node_sums[n, 1], node_sums[n, 2]
-                total += (
-                    node.weight / arc_metres(squared_chord(point, normalized(mean, point))) ** 2
-                )
+                mean = normalized((node_sums[n, 0], node_sums[n, 1], node_sums[n, 2]), point)
+                total += node.weight / arc_metres(squared_chord(point, mean)) ** 2
                 n = node.skip
                 continue
             for j in range(node.start, node.stop if is_leaf(node) else node.start):
                 if j != i:
-                    total += (
-                        tree.weights[j]
-                        / arc_metres(squared_chord(point, point_at(tree.points, j))) ** 2
-                    )
+                    total += tree.weights[j] / _metres_to(tree.points, j, point) ** 2
             n += 1
         core_m[i] = math.sqrt((root.weight - 1) / total) if total else 0.0

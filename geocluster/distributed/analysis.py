@@ -12,7 +12,7 @@ from ..analysis import summary as summaries
 from ..analysis.clusters import Clusters, point_table
 from ..analysis.clusters import centroids as centroids_in_memory
 from ..core import sphere
-from ..core.arrays import NOISE
+from ..core.arrays import NOISE, count_true
 from ..core.centers import CANCELLED
 from ..frame.crs import WGS84
 from ..frame.finder import existing
@@ -45,19 +45,16 @@ def centroids(frame: Any, reading: Reading, method: str | None) -> Any:
     """Means and fitted centres need only sums. The others need each cluster in one place."""
     sums, crs = _totals(frame, reading).sums, crs_of(frame._meta)
     vectors = sums[["x", "y", "z"]].to_numpy().T
+    have_means = (np.linalg.norm(vectors, axis=0) > CANCELLED * sums["weight"]).all()
     if method is None and reading.weight is None and _has_fitted_centers(sums):
         lon, lat = sums["lon_min"].to_numpy(), sums["lat_min"].to_numpy()
-    elif (
-        method in (None, "mean")
-        and (np.linalg.norm(vectors, axis=0) > CANCELLED * sums["weight"]).all()
-    ):
+    elif method in (None, "mean") and have_means:
         lon, lat = sphere.lon_lat(vectors)
     else:
         work = partial(_centroids, method=method or "mean")
         return _lazy(_by_cluster(frame, reading, sums, [], work), crs)
-    return _lazy(
-        point_table(sums.index, {"n": sums["n"].to_numpy(), "lon": lon, "lat": lat}, WGS84), crs
-    )
+    columns = {"n": sums["n"].to_numpy(), "lon": lon, "lat": lat}
+    return _lazy(point_table(sums.index, columns, WGS84), crs)
 
 
 def summary(frame: Any, reading: Reading, name: Hashable, agg: summaries.Aggregates | None) -> Any:
@@ -104,7 +101,7 @@ def _partition_totals(frame: pd.DataFrame, reading: Reading) -> Totals:
         "lat_min": lat,
         "lat_max": lat,
     }
-    return Totals(pd.DataFrame(sums, index=labelled.ids), np.count_nonzero(labelled.codes >= NOISE))
+    return Totals(pd.DataFrame(sums, index=labelled.ids), count_true(labelled.codes >= NOISE))
 
 
 def _by_cluster(
@@ -133,13 +130,8 @@ def _by_cluster(
     targets = pd.Series(np.searchsorted(bounds, np.arange(len(sums)), "right"), sums.index)
     tables = each(_members, frame.to_delayed(), shared=(sealed(reading), columns, sealed(targets)))
     meta = _table(frame._meta[columns], np.empty(0), np.empty(0), np.empty(0, np.int64))
-    found = computed(
-        each(
-            _on_members,
-            routed(tables, meta, bounds.size + 1),
-            shared=(columns, sealed(reading), sealed(work)),
-        )
-    )
+    tables = routed(tables, meta, bounds.size + 1)
+    found = computed(each(_on_members, tables, shared=(columns, sealed(reading), sealed(work))))
     return pd.concat([table for table in found if len(table)] or found[:1])
 
 
@@ -153,13 +145,9 @@ def _members(
     frame: pd.DataFrame, reading: Reading, columns: list[Hashable], targets: pd.Series
 ) -> pd.DataFrame:
     labelled = Labelled.read(frame, reading.column, reading.lon, reading.lat)
-    rows, target = (
-        labelled.members,
-        targets.reindex(labelled.ids).to_numpy(np.int64)[labelled.member_codes],
-    )
-    return _table(
-        frame[columns].iloc[rows], labelled.places.lon[rows], labelled.places.lat[rows], target
-    )
+    rows, (lon, lat, _) = labelled.members, labelled.places
+    target = targets.reindex(labelled.ids).to_numpy(np.int64)[labelled.member_codes]
+    return _table(frame[columns].iloc[rows], lon[rows], lat[rows], target)
 
 
 def _on_members(

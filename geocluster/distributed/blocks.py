@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..core import sphere
 from ..core.arrays import NOISE, Floats, Ints, Points
@@ -23,7 +24,7 @@ class Ledger(NamedTuple):
     """The key of each of a block's rows, and its position in the block's results."""
 
     keys: Ints
-    slots: Ints
+    slots: NDArray[np.int32]
 
 
 class Tally(NamedTuple):
@@ -39,11 +40,10 @@ def index_rows(table: pd.DataFrame) -> tuple[Block, Ledger]:
     points = sphere.unit_vectors(table["lon"].to_numpy(), table["lat"].to_numpy())
     weights = table["weight"].to_numpy() if "weight" in table else None
     shaping = np.ones(len(table), bool) if weights is None else weights > 0
-    shaped = (
-        merge_locations(points)
-        if weights is None
-        else merge_locations(points[:, shaping], weights[shaping])
-    )
+    if weights is None:
+        shaped = merge_locations(points)
+    else:
+        shaped = merge_locations(points[:, shaping], weights[shaping])
     guests, slots = merge_locations(points[:, ~shaping]), np.empty(len(table), np.int32)
     slots[shaping], slots[~shaping] = shaped.of_row, shaped.tree.size + guests.of_row
     return Block(shaped.tree, guests.tree), Ledger(table["key"].to_numpy(copy=True), slots)
@@ -68,9 +68,13 @@ def number_clusters(tallies: list[Tally]) -> pd.Series:
     )
     pieces = merge_locations(points, weights, groups, groups.max(initial=0) + 1, keep_apart=True)
     codes, distinct = pd.factorize(ids[pieces.first_rows()])
-    return pd.Series(
-        number_by_size(codes.astype(np.int64), pieces.tree, distinct.size)[0][:-1], distinct
-    )
+    numbers, _ = number_by_size(codes.astype(np.int64), pieces.tree, distinct.size)
+    return pd.Series(numbers[:-1], distinct)
+
+
+def made_distinct(ids: Ints, block: int) -> Ints:
+    """A block's ids, such that no other block has them."""
+    return np.where(ids == NOISE, NOISE, block << 32 | ids)
 
 
 def row_table(ledger: Ledger, columns: Columns, numbers: pd.Series) -> pd.DataFrame:

@@ -9,11 +9,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ..core.arrays import NOISE, Ints
-from ..core.dbscan import radius_sq_of
+from ..core.sphere import limit_sq
 from ..estimators import DBSCAN
 from ..frame.results import Columns
 from ..units import metres
-from .blocks import Block, joined
+from .blocks import Block, joined, made_distinct
 from .halos import Queries, Regions, Widened
 from .parts import Census
 from .tasks import Lazy, each, kept, later, sealed
@@ -28,7 +28,7 @@ class _Local(NamedTuple):
 def fit(model: DBSCAN, blocks: list[Lazy], census: Census) -> tuple[list[Lazy], Lazy]:
     regions = Regions([block[0] for block in blocks])
     # Twice eps settles which of the points within eps are core points.
-    queries = each(_everyone, blocks, shared=(4 * radius_sq_of(metres(model.eps)),))
+    queries = each(_everyone, blocks, shared=(4 * limit_sq(metres(model.eps)),))
     found = regions.with_halos(
         _cluster, queries, blocks, list(range(len(blocks))), shared=(sealed(model),)
     )
@@ -50,8 +50,8 @@ def _cluster(widened: Widened, block: Block, number: int, model: DBSCAN) -> _Loc
     shared &= found["core"]
     own = {name: values[widened.own] for name, values in found.items()}
     columns = model._without_weak(joined(own, model._predict(block.guests)))
-    columns["id"] = np.where(columns["id"] == NOISE, NOISE, number << 32 | columns["id"])
-    return _Local(columns, widened.ids[shared], number << 32 | found["id"][shared])
+    columns["id"] = made_distinct(columns["id"], number)
+    return _Local(columns, widened.ids[shared], made_distinct(found["id"][shared], number))
 
 
 def _join(shared: list[tuple[Ints, Ints]]) -> pd.Series:

@@ -40,7 +40,7 @@ def fit_frame(model: Clusterer, frame: Any) -> Any:
     stage("Reading coordinates")
     parts = kept(each(Part.read, partitions, shared=reading))
     census = Census.total(computed(each(Census.of, parts)))
-    results, notes, model.n_clusters_ = [None] * len(parts), [], 0
+    results, notes, model.n_clusters_ = [None] * len(parts), list[str](), 0
     if census.n_shaping:
         results, notes, model.n_clusters_ = _fit(model, parts, census, grouping, template)
     model._warn(census.notes + notes, census.n_located, census.n_at_zero)
@@ -105,23 +105,17 @@ def _fit(
 
 def _row_meta(model: Clusterer) -> pd.DataFrame:
     none = np.empty(0)
-    part = Part(
-        none,
-        none,
-        None if model.weight is None else none,
-        None if model.by is None else none.astype(np.int64),
-        [],
-    )
+    weights = None if model.weight is None else none
+    part = Part(none, none, weights, None if model.by is None else none.astype(np.int64), [])
     return _addressed(part.table(0), none)
 
 
 def _addressed(table: pd.DataFrame, bounds: Any) -> pd.DataFrame:
     """Send each row to the block for its group or its Morton key, so equal places stay together."""
-    keys = (
-        table["group"]
-        if "group" in table
-        else morton_keys(unit_vectors(table["lon"].to_numpy(), table["lat"].to_numpy()))
-    )
+    if "group" in table:
+        keys = table["group"]
+    else:
+        keys = morton_keys(unit_vectors(table["lon"].to_numpy(), table["lat"].to_numpy()))
     return table.assign(target=np.searchsorted(bounds, keys, "right").astype(np.int32))
 
 
@@ -138,10 +132,8 @@ def _attach(
     template: Columns,
     run: dict[str, Any],
 ) -> pd.DataFrame:
-    columns, positions = (
-        blank_columns(template, len(frame)),
-        _positions(part, Part.read(frame, model, grouping)),
-    )
+    columns = blank_columns(template, len(frame))
+    positions = _positions(part, Part.read(frame, model, grouping))
     make_noise(columns, positions[part.places.located] if results is None else [])
     if results is not None:
         rows = positions[results["position"]]

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import NOISE
 from ..estimators.base import Clusterer
 from ..estimators.rows import Rows, SmallGroups
 from ..frame.results import Columns
 from ..frame.values import Grouping, key_columns
-from .blocks import Ledger, Tally, tally_clusters
+from .blocks import Ledger, Tally, made_distinct, tally_clusters
 from .tasks import Lazy, computed, each
 
 
@@ -29,37 +28,27 @@ def learn_grouping(partitions: list[Lazy], model: Clusterer) -> Grouping:
 
 
 def _distinct_keys(frame: pd.DataFrame, by: object) -> pd.DataFrame:
-    return pd.concat(
-        [key.reset_index(drop=True) for key in key_columns(frame, by)], axis=1, ignore_index=True
-    ).drop_duplicates()
+    keys = [key.reset_index(drop=True) for key in key_columns(frame, by)]
+    return pd.concat(keys, axis=1, ignore_index=True).drop_duplicates()
 
 
 def fit_groups(table: pd.DataFrame, number: int, model: Clusterer) -> Fitted:
     model, notes = copy.copy(model), list[str]()
-    model.lon, model.lat, model.by, model.weight = (
-        "lon",
-        "lat",
-        "group",
-        "weight" if "weight" in table else None,
+    model.set_params(
+        lon="lon", lat="lat", by="group", weight="weight" if "weight" in table else None
     )
     rows = Rows.read(table, model)
     columns = model._presented(model._fit_quietly(table, rows, notes))
     tally = tally_clusters(model._tree, model._location_ids)
     groups = np.unique(table["group"][rows.shaping])[tally.groups]
-    columns["id"] = np.where(columns["id"] == NOISE, NOISE, number << 32 | columns["id"])
-    ledger = Ledger(table["key"].to_numpy(copy=True), np.arange(len(table)))
-    return Fitted(
-        ledger,
-        columns,
-        tally._replace(ids=number << 32 | tally.ids, groups=groups),
-        rows.small,
-        notes,
-    )
+    columns["id"] = made_distinct(columns["id"], number)
+    ledger = Ledger(table["key"].to_numpy(copy=True), np.arange(len(table), dtype=np.int32))
+    tally = tally._replace(ids=made_distinct(tally.ids, number), groups=groups)
+    return Fitted(ledger, columns, tally, rows.small, notes)
 
 
 def notes_of(fitted: list[Lazy], n_groups: int) -> list[str]:
     smalls, notes = zip(*computed([own[3:] for own in fitted]), strict=True)
     counts, n_rows, outcomes = zip(*smalls, strict=True)
-    return [note for own in notes for note in own][:3] + SmallGroups(
-        sum(counts), sum(n_rows), outcomes[0]
-    ).notes(n_groups)
+    small = SmallGroups(sum(counts), sum(n_rows), outcomes[0])
+    return [note for own in notes for note in own][:3] + small.notes(n_groups)

@@ -55,30 +55,12 @@ class Regions:
         numbers = list(range(len(self)))
         requests = kept(each(_requests, queries, numbers, shared=(self.sketches,)))
         lenders = computed(each(list, requests))
-        loans = [
-            later(
-                _loans,
-                tree,
-                j,
-                {i: requests[i] for i in numbers if j in lenders[i]},
-                enough,
-                stretch,
-            )
-            for j, tree in enumerate(self.trees)
-        ]
+        asking = [{i: requests[i] for i in numbers if j in lenders[i]} for j in numbers]
+        loans = each(_loans, self.trees, numbers, asking, shared=(enough, stretch))
         borrowed = [{j: loans[j] for j in [i, *lenders[i]]} for i in numbers]
+        arguments = [[items[i] for items in lists] for i in numbers]
         common = work, self.offsets, shared
-        return kept(
-            each(
-                _work,
-                self.trees,
-                numbers,
-                requests,
-                borrowed,
-                [list(own) for own in zip(*lists, strict=True)] or [[]] * len(self),
-                shared=common,
-            )
-        )
+        return kept(each(_work, self.trees, numbers, requests, borrowed, arguments, shared=common))
 
 
 def _size(tree: BallTree) -> int:
@@ -91,12 +73,10 @@ def _requests(
     points, radius_sq = queries[0], np.minimum(queries[1], 5.0)
     beyond_sq, requests = np.nextafter(radius_sq, np.inf), {}
     for lender, boxes in enumerate(sketches):
-        if (
-            lender != number
-            and (
-                asking := np.flatnonzero(borders.gaps_sq(boxes, points, beyond_sq) < beyond_sq)
-            ).size
-        ):
+        if lender == number:
+            continue
+        asking = np.flatnonzero(borders.gaps_sq(boxes, points, beyond_sq) < beyond_sq)
+        if asking.size:
             requests[lender] = asking, points.take(asking, axis=1), radius_sq[asking]
     return requests
 
@@ -137,9 +117,8 @@ def _work(
         )
         tree = build_tree(points, weights, morton_keys(points), np.array([0, ids.size]))
     own = slice(*np.searchsorted(ids, offsets[number : number + 2]))
-    asked, lent = (
-        _union([entry[0] for entry in entries.values()]) for entries in (requests, loans[number])
-    )
+    asked = _union([request[0] for request in requests.values()])
+    lent = _union([loan[0] for loan in loans[number].values()])
     return work(Widened(tree, ids, own, asked, offsets[number] + lent), *own_arguments, *shared)
 
 

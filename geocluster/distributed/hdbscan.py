@@ -6,6 +6,7 @@ those alone. One worker then condenses all the edges.
 """
 
 import copy
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,10 +77,8 @@ def _own_points(tree: BallTree, radius_sq: Floats | float) -> Queries:
 
 def _refine(widened: Widened, local_sq: Floats, need: Floats) -> _Cores:
     """A local core distance is an upper bound, and exact unless it reaches another region."""
-    core_sq, points = (
-        local_sq.copy(),
-        widened.tree.points.take(widened.own.start + widened.asked, axis=1),
-    )
+    points = widened.tree.points.take(widened.own.start + widened.asked, axis=1)
+    core_sq = local_sq.copy()
     core_sq[widened.asked] = core_distances(widened.tree, points, _one_group(points), need)
     none = np.empty(0, np.int64)
     return _Cores(core_sq, none, none)
@@ -121,9 +120,8 @@ def _find_piles(widened: Widened, cores: _Cores) -> _Piles:
 
 
 def _around_piles(found: _Piles, rank: Floats) -> Queries:
-    return found.heads, _PILE_STRETCH**2 * core_distances(
-        found.places, found.heads, _one_group(found.heads), rank
-    )
+    reach_sq = core_distances(found.places, found.heads, _one_group(found.heads), rank)
+    return found.heads, _PILE_STRETCH**2 * reach_sq
 
 
 def _measure_piles(widened: Widened, found: _Piles, cores: _Cores, rank: Floats) -> _Cores:
@@ -149,10 +147,8 @@ def _between(edges: Edges, ids: Ints) -> Edges:
 
 
 def _forest(tree: BallTree, cores: _Cores, offset: int) -> Edges:
-    return _between(
-        spanning_forest(tree, cores.core_sq)[0],
-        np.arange(offset, offset + tree.size, dtype=np.int32),
-    )
+    edges, _ = spanning_forest(tree, cores.core_sq)
+    return _between(edges, np.arange(offset, offset + tree.size, dtype=np.int32))
 
 
 def _rim(
@@ -173,7 +169,7 @@ def _cross(rims: list[tuple[Any, ...]]) -> Edges:
     )
     edges = spanning_forest(merge_locations(points).tree, core_sq)[0]  # They are in order already.
     crossing = regions[edges.sources] != regions[edges.targets]
-    return _between(Edges(*(column[crossing] for column in edges)), ids.astype(np.int32))
+    return _between(edges.take(crossing), ids.astype(np.int32))
 
 
 def _sorted(forests: list[Edges], size: int) -> Records:
@@ -199,7 +195,7 @@ def _extract(
     found = model._extract(density, notes)
     parts = [
         {name: values[start:stop] for name, values in found.items()}
-        for start, stop in zip(offsets, offsets[1:], strict=False)
+        for start, stop in pairwise(offsets)
     ]
     for number, own in enumerate(hosts):
         parts[number] = joined(parts[number], model._grade(own))

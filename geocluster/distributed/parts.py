@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Floats, Ints, count_true
 from ..core.ordering import morton_keys
 from ..errors import holding_warnings
 from ..frame.places import Places, locate
@@ -45,11 +45,8 @@ class Part(NamedTuple):
 
     def identity(self) -> list[Any]:
         """All that a row's result depends on."""
-        return [
-            values
-            for values in (self.lon, self.lat, self.weights, self.groups)
-            if values is not None
-        ]
+        fields = self.lon, self.lat, self.weights, self.groups
+        return [values for values in fields if values is not None]
 
 
 class Census(NamedTuple):
@@ -68,33 +65,17 @@ class Census(NamedTuple):
         weights = np.ones(rows.size) if part.weights is None else part.weights[rows]
         if part.groups is None:
             sample = np.random.default_rng(0).choice(rows, min(rows.size, _SAMPLE), replace=False)
-            keys, counts = (
-                morton_keys(part.places.points(sample)),
-                np.full(sample.size, rows.size / max(sample.size, 1)),
-            )
+            keys = morton_keys(part.places.points(sample))
+            counts = np.full(sample.size, rows.size / max(sample.size, 1))
         else:
             keys, counts = np.unique(part.groups[rows], return_counts=True)
-        return cls(
-            rows.size,
-            np.count_nonzero(weights),
-            part.places.count_at_zero(),
-            weights.sum(),
-            keys,
-            counts,
-            part.notes,
-        )
+        totals = rows.size, count_true(weights), part.places.count_at_zero(), weights.sum()
+        return cls(*totals, keys, counts, part.notes)
 
     @classmethod
     def total(cls, parts: list["Census"]) -> "Census":
         *counts, keys, rows_per_key, notes = zip(*parts, strict=True)
         n_located, n_shaping, n_at_zero, weight = map(sum, counts)
+        sample = np.concatenate(keys), np.concatenate(rows_per_key)
         distinct = list(dict.fromkeys(note for own in notes for note in own))[:3]
-        return cls(
-            n_located,
-            n_shaping,
-            n_at_zero,
-            weight,
-            np.concatenate(keys),
-            np.concatenate(rows_per_key),
-            distinct,
-        )
+        return cls(n_located, n_shaping, n_at_zero, weight, *sample, distinct)

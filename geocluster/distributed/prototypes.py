@@ -70,11 +70,9 @@ def _summary(cloud: Cloud, size: int) -> BallTree:
 def _sample(
     tree: BallTree, per_weight: float, whole: bool, least: int, random_state: int | None
 ) -> BallTree:
-    return (
-        tree
-        if whole
-        else cure.draw_sample(tree, math.ceil(per_weight * tree.weights.sum()), least, random_state)
-    )
+    if whole:
+        return tree
+    return cure.draw_sample(tree, math.ceil(per_weight * tree.weights.sum()), least, random_state)
 
 
 def _pooled(trees: list[BallTree]) -> BallTree:

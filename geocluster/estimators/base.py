@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.arrays import NOISE, Bools, Floats, Ints, Points
+from ..core.arrays import NOISE, Bools, Floats, Ints, Points, count_true
 from ..core.balltree import BallTree
 from ..core.locations import Locations, merge_locations
 from ..core.numbering import number_by_size
@@ -35,9 +35,8 @@ class Clusterer(ClusterMixin, BaseEstimator, CommonParameters):
         super().__init_subclass__()
         own, _, attributes = inspect.cleandoc(cls.__doc__ or "").partition("Attributes\n")
         if attributes:
-            cls.__doc__ = (
-                f"{own}Parameters\n----------\n{described(cls)[1]}\n\nAttributes\n{attributes}"
-            )
+            parameters = f"Parameters\n----------\n{described(cls)[1]}"
+            cls.__doc__ = f"{own}{parameters}\n\nAttributes\n{attributes}"
 
     def _fit(self, rows: Rows, notes: list[str]) -> Columns:
         """Results for `rows.locations`, with any non-negative ids. `notes` become one warning."""
@@ -78,7 +77,7 @@ class Clusterer(ClusterMixin, BaseEstimator, CommonParameters):
         """For each new row: its predicted cluster, the nearest cluster, and the metres to that."""
         labels = self._predict_all(data, places)["id"]
         points, ids, groups = self._anchors()
-        anchors = Prototypes.index(
+        anchors = Prototypes.of(
             points[:, ids >= 0], ids[ids >= 0], groups[ids >= 0], self._n_groups
         )
         known, (queries, of_row) = self._index_new(data, places, places.located)
@@ -105,7 +104,7 @@ class Clusterer(ClusterMixin, BaseEstimator, CommonParameters):
                 "All coordinates are within the range of radians, but are read as degrees of "
                 "longitude and latitude. If they are radians, pass np.degrees(X), longitude first."
             )
-        self._warn(notes, np.count_nonzero(rows.places.located), rows.places.count_at_zero())
+        self._warn(notes, count_true(rows.places.located), rows.places.count_at_zero())
         return columns
 
     def _warn(self, notes: list[str], n_located: int, n_at_zero: int) -> None:

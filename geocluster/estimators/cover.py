@@ -6,10 +6,9 @@ import numpy as np
 
 from ..core.arrays import NOISE, Bools, Points
 from ..core.balltree import BallTree
-from ..core.dbscan import radius_sq_of
 from ..core.locations import merge_locations
 from ..core.nearest import nearest
-from ..core.sphere import to_metres
+from ..core.sphere import limit_sq, to_metres
 from ..frame.results import Columns
 from ..parameters import CoverParameters
 from ..siting.solver import Deadline
@@ -39,39 +38,18 @@ class Cover(CoverParameters, SitedClusterer):
     _names_sites = True
 
     def _fit(self, rows: Rows, notes: list[str]) -> Columns:
-        from ..siting.cover import choose_sites  # SciPy's optimisers are slow to import.
-
         tree, deadline = rows.locations.tree, Deadline(self.time_limit)
-        radius_sq = radius_sq_of(metres(self.radius))
+        radius_sq = limit_sq(metres(self.radius))
         self._reach_m = float(to_metres(radius_sq))
         fixed = Sites.read(self.fixed, "fixed", rows, self)
-        offered = Sites.at(tree.points, tree.groups)
-        if self.candidates is not None:
-            offered = Sites.read(self.candidates, "candidates", rows, self)
-        chosen, unreachable = [np.empty(0, np.int64)], np.zeros(tree.size, bool)
-        self.optimal_, self.bound_, bounds = True, 0.0, tree.bounds
-        for group in range(rows.n_groups):
-            own, first = slice(*bounds[group : group + 2]), np.searchsorted(offered.groups, group)
-            points, weights = tree.points[:, own], tree.weights[own]
-            existing = fixed.points[:, fixed.groups == group]
-            candidates = merge_locations(
-                offered.points[:, first : np.searchsorted(offered.groups, group + 1)]
-            )
-            served = _reached(merge_locations(existing).tree, points, radius_sq)
-            reachable = _reached(candidates.tree, points, radius_sq)
-            unreachable[own], waiting = ~served & ~reachable, ~served & reachable
-            demand = merge_locations(points[:, waiting], weights[waiting]).tree
-            most = self._new_sites(existing.shape[1])
-            choice = choose_sites(demand, candidates.tree, radius_sq, most, deadline)
-            chosen.append(first + candidates.first_rows()[np.sort(choice.sites)])
-            self.optimal_ &= bool(choice.optimal)
-            self.bound_ += float(
-                choice.bound + (existing.shape[1] if most is None else weights[served].sum())
-            )
-
-        opened = offered.take(np.concatenate(chosen))
         if self.candidates is None:
+            opened, unreachable = self._open(
+                tree, Sites.at(tree.points, tree.groups), fixed, radius_sq, deadline
+            )
             opened = Sites.on_rows(rows, opened.points, opened.groups)
+        else:
+            offered = Sites.read(self.candidates, "candidates", rows, self)
+            opened, unreachable = self._open(tree, offered, fixed, radius_sq, deadline)
         columns = self._serve(fixed.joined(opened), tree)
         if unreachable.any():
             notes.append(
@@ -79,17 +57,41 @@ class Cover(CoverParameters, SitedClusterer):
                 f"radius={self.radius!r}, and are noise. Add candidates, or raise the radius."
             )
         if deadline.was_hit and not self.optimal_:
-            covered = tree.weights[columns["id"] != NOISE].sum()
-            outcome = (
-                f"{len(self._sites.groups):,} sites, where at least {self.bound_:,.0f} are needed"
-            )
-            if self.n_clusters is not None:
-                outcome = f"{covered:,.10g} covered, of at most {self.bound_:,.10g}"
-            notes.append(
-                f"Stopped at time_limit={self.time_limit:g} s with a valid answer, not proven "
-                f"optimal: {outcome}. Raise time_limit to search longer."
-            )
+            notes.append(deadline.note(self._shortfall(tree.weights[columns["id"] != NOISE].sum())))
         return columns
+
+    def _open(
+        self, tree: BallTree, offered: Sites, fixed: Sites, radius_sq: float, deadline: Deadline
+    ) -> tuple[Sites, Bools]:
+        """The offered sites to open, group by group, and the locations that none can reach."""
+        from ..siting.cover import choose_sites  # SciPy's optimisers are slow to import.
+
+        chosen, unreachable = [np.empty(0, np.int64)], np.zeros(tree.size, bool)
+        self.optimal_, self.bound_, bounds = True, 0.0, tree.bounds
+        for group in range(tree.roots.size):
+            own = slice(*bounds[group : group + 2])
+            points, weights = tree.points[:, own], tree.weights[own]
+            existing = fixed.points[:, fixed.groups == group]
+            first, last = np.searchsorted(offered.groups, [group, group + 1])
+            candidates = merge_locations(offered.points[:, first:last])
+            served = _reached(merge_locations(existing).tree, points, radius_sq)
+            reachable = _reached(candidates.tree, points, radius_sq)
+            unreachable[own], waiting = ~served & ~reachable, ~served & reachable
+            demand = merge_locations(points[:, waiting], weights[waiting]).tree
+            most = self._new_sites(existing.shape[1])
+            choice = choose_sites(demand, candidates.tree, radius_sq, most, deadline)
+            chosen.append(first + candidates.first_rows()[np.sort(choice.sites)])
+            from_fixed = existing.shape[1] if most is None else weights[served].sum()
+            self.optimal_ &= bool(choice.optimal)
+            self.bound_ += float(choice.bound + from_fixed)
+        return offered.take(np.concatenate(chosen)), unreachable
+
+    def _shortfall(self, covered: float) -> str:
+        if self.n_clusters is None:
+            return (
+                f"{self._sites.groups.size:,} sites, where at least {self.bound_:,.0f} are needed"
+            )
+        return f"{covered:,.10g} covered, of at most {self.bound_:,.10g}"
 
     def _new_sites(self, n_fixed: int) -> int | None:
         if self.n_clusters is None:

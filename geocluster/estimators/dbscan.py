@@ -5,6 +5,7 @@ import numpy as np
 from ..core import dbscan
 from ..core.arrays import NOISE, Floats, Ints
 from ..core.balltree import BallTree
+from ..core.sphere import limit_sq
 from ..core.within import SLACK
 from ..frame.results import Columns
 from ..parameters import DBSCANParameters
@@ -35,7 +36,7 @@ class DBSCAN(DBSCANParameters, Clusterer):
 
     def _fit_tree(self, tree: BallTree) -> Columns:
         self._tree = tree
-        self._radius_sq = radius_sq = dbscan.radius_sq_of(metres(self.eps))
+        self._radius_sq = radius_sq = limit_sq(metres(self.eps))
         self._min_samples = float(self.min_samples)
         groups = tree.groups
         fullness = dbscan.fullness(tree, tree.points, groups, radius_sq, self._min_samples)

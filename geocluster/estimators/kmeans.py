@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core import kmeans
 from ..core.arrays import Ints, Points
+from ..core.balltree import BallTree
 from ..core.lloyd import Runs
 from ..errors import GeoclusterError, first_offenders
 from ..frame.places import locate
@@ -37,6 +38,8 @@ class KMeans(KMeansParameters, SitedClusterer):
         one could cost, in weighted metres (squared for `center="mean"`).
     """
 
+    _excess = 0.0
+
     def _fit(self, rows: Rows, notes: list[str]) -> Columns:
         tree, deadline = rows.distinct.tree, Deadline(self.time_limit)
         self._names_sites = self.fixed is not None or self.center == "medoid"
@@ -48,32 +51,29 @@ class KMeans(KMeansParameters, SitedClusterer):
         rows.keep_apart(self.capacity is not None)
         if self.capacity is not None:
             self._check_capacity(rows, counts)
-        runs, seeded = (
-            kmeans.blank_runs(counts, fixed.points, fixed.groups),
-            not isinstance(self.init, str),
-        )
-        if seeded:
-            runs.centers[:, runs.movable] = self._given_starts(int(runs.movable.sum()))
-        if self.center == "mean":
-            runs, n_steps = kmeans.fit_means(tree, runs, self._search(), seeded=seeded)
-        else:
-            runs, n_steps = fit_medians(
-                tree, runs, self._search(), self.center, deadline, seeded=seeded
-            )
+        blank = kmeans.blank_runs(counts, fixed.points, fixed.groups)
+        runs, n_steps = self._place_centers(tree, blank, deadline)
         labels = None if self.capacity is None else self._allocate(rows, runs, deadline)
 
         free = runs.centers[:, runs.movable], runs.owners[runs.movable]
-        sites = fixed.joined(
-            Sites.on_rows(rows, *free) if self.center == "medoid" else Sites.at(*free)
-        )
+        opened = Sites.on_rows(rows, *free) if self.center == "medoid" else Sites.at(*free)
+        sites = fixed.joined(opened)
         sites = sites.take(np.argsort(runs.movable, kind="stable").argsort())
         columns = self._serve(sites, rows.locations.tree, labels)
         metres = columns["distance_m"]
         self.inertia_ = float(np.einsum("i,i,i", rows.locations.tree.weights, metres, metres))
         self.n_iter_ = int(n_steps.max())
         if deadline.was_hit:
-            notes.append(self._timeout_note())
+            excess = f"it costs {self._excess:.1%} more than the bound for its centres"
+            notes.append(deadline.note("" if self.capacity is None else excess))
         return columns
+
+    def _place_centers(self, tree: BallTree, runs: Runs, deadline: Deadline) -> tuple[Runs, Ints]:
+        if seeded := not isinstance(self.init, str):
+            runs.centers[:, runs.movable] = self._given_starts(int(runs.movable.sum()))
+        if self.center == "mean":
+            return kmeans.fit_means(tree, runs, self._search(), seeded=seeded)
+        return fit_medians(tree, runs, self._search(), self.center, deadline, seeded=seeded)
 
     def _search(self) -> kmeans.Search:
         n_init = self.n_init
@@ -105,16 +105,19 @@ class KMeans(KMeansParameters, SitedClusterer):
         if rows.weights is not None and (heavy := rows.weights > capacity).any():
             index = np.asarray(rows.index, object)[rows.shaping]
             raise GeoclusterError(
-                f"No row is split, but {heavy.sum():,} alone weigh more than capacity={capacity:,.10g} "
-                f"({first_offenders(rows.weights, heavy, index)}). Raise it, or divide those rows."
+                f"No row is split, but {heavy.sum():,} alone weigh more than "
+                f"capacity={capacity:,.10g} ({first_offenders(rows.weights, heavy, index)}). "
+                "Raise it, or divide those rows."
             )
         totals = rows.distinct.tree.group_weights
         if (over := totals > counts * capacity * (1 + 1e-12)).any():
             total, count = totals[over][0], counts[over][0]
+            where = "" if self.by is None else " in one group"
             raise GeoclusterError(
-                f"The total of {total:,.10g}{' in one group' if self.by is not None else ''} is more "
-                f"than {count} centres of capacity={capacity:,.10g} can serve. Raise n_clusters to "
-                f"{int(np.ceil(total / capacity))} or capacity to {np.ceil(total / count):,.10g}, at least."
+                f"The total of {total:,.10g}{where} is more than {count} centres of "
+                f"capacity={capacity:,.10g} can serve. Raise n_clusters to "
+                f"{np.ceil(total / capacity):.0f} or capacity to {np.ceil(total / count):,.10g}, "
+                "at least."
             )
 
     def _allocate(self, rows: Rows, runs: Runs, deadline: Deadline) -> Ints:
@@ -131,21 +134,14 @@ class KMeans(KMeansParameters, SitedClusterer):
             if found is None:
                 raise GeoclusterError(
                     f"Found no way to pack whole rows into {start[1].size} centres of "
-                    f"capacity={capacity:,.10g}, although their total fits. Raise capacity or n_clusters."
+                    f"capacity={capacity:,.10g}, although their total fits. "
+                    "Raise capacity or n_clusters."
                 )
             runs.centers[:, sites], labels[own] = found.centers, found.labels + sites.start
             cost, self.bound_ = cost + found.cost, self.bound_ + found.bound
         self._excess = cost / self.bound_ - 1 if self.bound_ else float(cost > 0)
         self.optimal_ = self._excess < 1e-6
         return labels
-
-    def _timeout_note(self) -> str:
-        note = (
-            f"Stopped at time_limit={self.time_limit:g} s with a valid answer, not proven optimal"
-        )
-        if self.capacity is not None:
-            note += f": it costs {self._excess:.1%} more than the bound for its centres"
-        return note + ". Raise time_limit to search longer."
 
     def _record(self) -> dict[str, Any]:
         if self.capacity is None or not hasattr(self, "bound_"):

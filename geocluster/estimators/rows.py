@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Bools, Floats, Ints
+from ..core.arrays import Bools, Floats, Ints, count_true
 from ..core.hdbscan import Density, measure_density
 from ..core.locations import Locations, merge_locations
 from ..core.threads import stage
 from ..errors import GeoclusterError
 from ..frame.places import Places, locate
-from ..frame.values import Grouping, key_columns, read_weights
+from ..frame.values import Grouping, index_of, key_columns, read_weights
 from ..parameters import CommonParameters
 
 
@@ -31,7 +31,7 @@ class SmallGroups(NamedTuple):
 @dataclass
 class Rows:
     places: Places
-    index: Any
+    index: pd.Index
     shaping: Bools
     """The rows that have a location and some weight. The fields below are of these alone."""
     weights: Floats | None
@@ -54,11 +54,9 @@ class Rows:
             weights = weights[shaping]
         grouping = groups = None
         if parameters.by is not None:
-            grouping, groups = Grouping.learn(
-                [k[shaping] for k in key_columns(data, parameters.by)]
-            )
-        index = data.index if isinstance(data, pd.DataFrame | pd.Series) else range(shaping.size)
-        return cls(places, index, shaping, weights, groups, grouping)
+            keys = [key[shaping] for key in key_columns(data, parameters.by)]
+            grouping, groups = Grouping.learn(keys)
+        return cls(places, index_of(data), shaping, weights, groups, grouping)
 
     @property
     def n_groups(self) -> int:
@@ -67,7 +65,7 @@ class Rows:
     @property
     def group_sizes(self) -> Ints:
         if self.groups is None:
-            return np.array([np.count_nonzero(self.shaping)])
+            return np.array([count_true(self.shaping)])
         return np.bincount(self.groups, minlength=self.n_groups)
 
     @cached_property
@@ -108,7 +106,7 @@ class Rows:
         """Note the groups that are too small for the algorithm."""
         if self.grouping is not None:
             sizes = self.group_sizes[groups]
-            self.small = SmallGroups(np.count_nonzero(sizes), int(sizes.sum()), outcome)
+            self.small = SmallGroups(count_true(sizes), int(sizes.sum()), outcome)
 
 
 def check_enough_locations(n_clusters: int, n_locations: int) -> None:

@@ -14,7 +14,7 @@ from ..core.prototypes import Prototypes
 from ..errors import GeoclusterError, first_offenders
 from ..frame.places import locate
 from ..frame.results import Columns, make_noise
-from ..frame.values import key_columns
+from ..frame.values import index_of, key_columns
 from .base import Clusterer
 from .rows import Rows
 
@@ -42,10 +42,10 @@ class Sites(NamedTuple):
         location = nearest(tree, points, groups)[0]
         there = np.flatnonzero(np.isin(of_row, location))
         positions = np.flatnonzero(rows.shaping)[there]
-        order = _by_label(pd.Index(rows.index)[positions])
+        order = _by_label(rows.index[positions])
         places, first = np.unique(of_row[there][order], return_index=True)
         chosen = positions[order[first[np.searchsorted(places, location)]]]
-        labels = pd.Index(rows.index)[chosen].to_numpy(object)
+        labels = rows.index[chosen].to_numpy(object)
         degrees = rows.places.lon[chosen], rows.places.lat[chosen]
         return cls(tree.points[:, location], groups, *degrees, labels, np.zeros(groups.size, bool))
 
@@ -61,9 +61,7 @@ class Sites(NamedTuple):
                 groups = rows.grouping.number(key_columns(data, model.by))
         except GeoclusterError as error:
             raise GeoclusterError(f"In {name}: {error}") from None
-        index = (
-            data.index if isinstance(data, pd.DataFrame | pd.Series) else pd.RangeIndex(groups.size)
-        )
+        index = index_of(data)
         if name != "candidates" and not places.located.all():
             evidence = first_offenders(places.lon, ~places.located, index)
             raise GeoclusterError(
@@ -73,9 +71,8 @@ class Sites(NamedTuple):
         kept = kept[(places.located & (groups >= 0))[kept]]
         points = places.points(kept)
         by_label = np.arange(kept.size) + 1.0
-        order = merge_locations(
-            points, by_label, groups[kept], rows.n_groups, keep_apart=True
-        ).first_rows()
+        apart = merge_locations(points, by_label, groups[kept], rows.n_groups, keep_apart=True)
+        order = apart.first_rows()
         kept, fixed = kept[order], np.full(kept.size, name == "fixed")
         degrees = places.lon[kept], places.lat[kept]
         return cls(
@@ -83,10 +80,10 @@ class Sites(NamedTuple):
         )
 
     def take(self, chosen: Any) -> "Sites":
-        return Sites(*(field[..., chosen] for field in self))
+        return Sites._make(field[..., chosen] for field in self)
 
     def joined(self, other: "Sites") -> "Sites":
-        return Sites(*(np.concatenate(pair, axis=-1) for pair in zip(self, other, strict=True)))
+        return Sites._make(np.concatenate(pair, axis=-1) for pair in zip(self, other, strict=True))
 
 
 def _by_label(index: pd.Index) -> Ints:
@@ -114,7 +111,7 @@ class SitedClusterer(Clusterer):
     def _adopt(self, sites: Sites, n_groups: int) -> None:
         self._sites = self._ranked = sites
         ids = np.arange(sites.groups.size)
-        self._prototypes = Prototypes.index(sites.points, ids, sites.groups, n_groups)
+        self._prototypes = Prototypes.of(sites.points, ids, sites.groups, n_groups)
 
     def _predict(self, queries: BallTree, labels: Ints | None = None) -> Columns:
         found = self._prototypes.match(queries.points, queries.groups, labels)

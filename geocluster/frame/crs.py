@@ -35,12 +35,11 @@ def to_degrees(x: Floats, y: Floats, crs: CRS, index: Any) -> tuple[Floats, Floa
         wrong[extremes] = ~(np.hypot(back[0] - x[extremes], back[1] - y[extremes]) < 1000)
     if wrong.any():
         raise GeoclusterError(
-            f"Some coordinates lie outside {crs.name} ({first_offenders(x + 0, wrong, index)}). "
+            f"Some coordinates lie outside {crs.name} ({first_offenders(x, wrong, index)}). "
             "Check the frame's CRS, and correct it with df.set_crs(..., allow_override=True)."
         )
-    return checked_degrees(
-        np.where(lon < -180, lon + 360, np.where(lon > 360, lon - 360, lon)), lat, index
-    )
+    lon = np.where(lon < -180, lon + 360, np.where(lon > 360, lon - 360, lon))
+    return checked_degrees(lon, lat, index)
 
 
 def from_degrees(lon: Floats, lat: Floats, crs: CRS | None) -> tuple[Floats, Floats]:
@@ -93,5 +92,6 @@ def _transformer(wkt: str) -> Transformer:
         except ProjError:
             kind = "cannot be converted to longitude and latitude"
     raise GeoclusterError(
-        f"The CRS {crs.name!r} {kind}. Use a geographic or projected CRS of Earth, such as EPSG:4326."
+        f"The CRS {crs.name!r} {kind}. "
+        "Use a geographic or projected CRS of Earth, such as EPSG:4326."
     )

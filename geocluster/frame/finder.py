@@ -70,7 +70,7 @@ def candidate_sources(table: pd.DataFrame) -> list[Source]:
 
 
 def named_sources(columns: Iterable[Hashable], planar: bool) -> list[Source]:
-    """Pairs of names that differ only in the word for the axis, such as `pickup_lng, pickup_lat`."""
+    """Pairs of names that differ only in the axis, such as `pickup_lng, pickup_lat`."""
     names = [(column, _words(column)) for column in columns]
     # Fitted centres are not where the rows are.
     results = {

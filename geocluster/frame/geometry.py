@@ -38,7 +38,7 @@ def geometry_degrees(geometry: gpd.GeoSeries) -> tuple[Floats, Floats]:
 def _centroids(shapes: np.ndarray, crs: CRS, index: Any) -> tuple[Floats, Floats]:
     """Take each centroid on a plane of the shape's own, where there is no antimeridian."""
     vertices, owner = shapely.get_coordinates(shapes, return_index=True)
-    points = sphere.unit_vectors(*to_degrees(*vertices.T, crs, index[owner]))
+    points = sphere.unit_vectors(*to_degrees(vertices[:, 0], vertices[:, 1], crs, index[owner]))
     starts = np.searchsorted(owner, np.arange(shapes.size))
     centers = np.add.reduceat(points, starts, axis=1) + 1e-12 * points[:, starts]
     centers /= np.linalg.norm(centers, axis=0)

@@ -33,7 +33,8 @@ class Labelled:
         if column not in frame.columns:
             raise GeoclusterError(
                 f"There is no column {column!r} of labels. Cluster first, as in out = "
-                f"df.cluster.hdbscan(), or name one with column=. The columns are {listed(frame.columns)}."
+                f"df.cluster.hdbscan(), or name one with column=. "
+                f"The columns are {listed(frame.columns)}."
             )
         places = locate(frame, lon, lat)
         labels = frame[existing(frame, column, "column")]
@@ -67,11 +68,8 @@ class Labelled:
 
     @property
     def prefix(self) -> str | None:
-        return (
-            self.column[:-3]
-            if isinstance(self.column, str) and self.column.endswith("_id")
-            else None
-        )
+        is_ours = isinstance(self.column, str) and self.column.endswith("_id")
+        return str(self.column).removesuffix("_id") if is_ours else None
 
     @property
     def run(self) -> dict[str, Any]:
@@ -85,12 +83,9 @@ class Labelled:
         return self.frame.get(f"{self.prefix}_{name}") if self.prefix else None
 
     def numbers_beside(self, name: str) -> Floats | None:
-        column = self.beside(name)
-        return (
-            None
-            if column is None
-            else pd.to_numeric(column, "coerce").to_numpy(float, na_value=np.nan)
-        )
+        if (column := self.beside(name)) is None:
+            return None
+        return pd.to_numeric(column, "coerce").to_numpy(float, na_value=np.nan)
 
     @cached_property
     def fitted_degrees(self) -> tuple[Floats, Floats] | None:
@@ -112,10 +107,9 @@ def encode(labels: pd.Series) -> tuple[Ints, pd.Index]:
     codes, seen = pd.factorize(labels)
     values = pd.Series(np.asarray(seen, object))
     numbers = pd.to_numeric(values.astype(str), "coerce").to_numpy(float)
-    blank, noise = (
-        np.isinf(numbers) | (values.astype(str).str.strip() == "").to_numpy(),
-        numbers < 0,
-    )
+    blank = np.isinf(numbers) | (values.astype(str).str.strip() == "").to_numpy()
+    noise = numbers < 0
+    # Among numbers, a word such as "NA" is a blank. Among names it is a name.
     if not (np.isnan(numbers) & ~is_blank(values)).any() and not np.isnan(numbers).all():
         blank |= np.isnan(numbers)
     real = ~blank & ~noise
@@ -130,10 +124,8 @@ def encode(labels: pd.Series) -> tuple[Ints, pd.Index]:
 
 def decode(codes: Ints, ids: pd.Index) -> Any:
     """A column of labels, the inverse of `encode`."""
-    is_number = ids.dtype.kind in "iuf"
-    labels = (
-        pd.array([*ids, NOISE], "Int64" if ids.dtype.kind in "iu" else "Float64")
-        if is_number
-        else pd.array([*map(str, ids), str(NOISE)], "string")
-    )
+    if ids.dtype.kind in "iuf":
+        labels = pd.array([*ids, NOISE], "Float64" if ids.dtype.kind == "f" else "Int64")
+    else:
+        labels = pd.array([*map(str, ids), str(NOISE)], "string")
     return labels.take(np.where(codes == NOISE, len(ids), codes.clip(-1)), allow_fill=True)

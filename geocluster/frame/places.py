@@ -10,7 +10,7 @@ import shapely
 from pyproj import CRS
 
 from ..core import sphere
-from ..core.arrays import Floats, Points
+from ..core.arrays import Floats, Points, count_true
 from ..errors import GeoclusterError
 from .crs import WGS84, checked_degrees, to_degrees
 from .finder import Source, find_source, is_longitude_first
@@ -31,7 +31,7 @@ class Places(NamedTuple):
         return ~np.isnan(self.lon)
 
     def count_at_zero(self) -> int:
-        return np.count_nonzero(self.lat[self.lon == 0] == 0)
+        return count_true(self.lat[self.lon == 0] == 0)
 
     def points(self, rows: Any = slice(None)) -> Points:
         return sphere.unit_vectors(self.lon[rows], self.lat[rows])
@@ -91,9 +91,9 @@ def with_geometry(frame: pd.DataFrame, places: Places) -> gpd.GeoDataFrame:
     copy = frame.copy(deep=not _COPY_ON_WRITE)
     if has_geometry(frame):
         return copy
-    geometry = (
-        point_geometry(places.lon, places.lat) if places.geometry is None else places.geometry
-    )
+    geometry = places.geometry
+    if geometry is None:
+        geometry = point_geometry(places.lon, places.lat)
     name = "geometry"
     while name in frame.columns and not _holds_shapes(frame[name]):
         name += "_"

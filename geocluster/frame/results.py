@@ -73,9 +73,7 @@ def put_columns(result: pd.DataFrame, columns: Columns, prefix: str, run: dict[s
 
 def as_pandas(columns: Columns) -> Columns:
     """Turn the labels of rows with no location into NA."""
-    return {
-        name: pd.arrays.IntegerArray(values, values == NO_LOCATION)
-        if name == "id" and isinstance(values, np.ndarray)
-        else values
-        for name, values in columns.items()
-    }
+    ids = columns["id"]
+    if not isinstance(ids, np.ndarray):
+        return columns
+    return {**columns, "id": pd.arrays.IntegerArray(ids, ids == NO_LOCATION)}

@@ -24,6 +24,7 @@ PAIR = re.compile(
 )
 
 _BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"}
+_PLAIN = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _NUMBER = r"\d+(?:\.\d+)?"
 _MARK = r"(?:\s*(?:[°o˚:'′’\"”度分秒]|deg){1,2}\s*)"
 # The parser takes the digits out of any text, so it is given only what has an angle's shape.
@@ -46,9 +47,7 @@ def parse_numbers(column: pd.Series, axis: Axis) -> Floats:
         return column.to_numpy(np.float64, na_value=np.nan)
     text = column.astype("string").str.replace(",", ".", regex=False)
     numbers = np.full(len(column), np.nan)
-    plain = text.str.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?").to_numpy(
-        bool, na_value=False
-    )
+    plain = text.str.fullmatch(_PLAIN).to_numpy(bool, na_value=False)
     numbers[plain] = text[plain].astype("Float64").to_numpy(np.float64)
     codes, spellings = pd.factorize(text[~plain].fillna(""))
     numbers[~plain] = np.array([_parse_angle(spelling, axis) for spelling in spellings])[codes]

@@ -11,6 +11,11 @@ from ..errors import GeoclusterError, first_offenders
 from .finder import existing
 
 
+def index_of(data: Any) -> pd.Index:
+    """The rows' labels, or for an array their positions."""
+    return data.index if isinstance(data, pd.DataFrame | pd.Series) else pd.RangeIndex(len(data))
+
+
 def values_of(data: Any, given: Any, parameter: str) -> pd.Series:
     """A column by its name, or one value for each row."""
     is_frame = isinstance(data, pd.DataFrame)
@@ -81,7 +86,6 @@ class Grouping(NamedTuple):
         for key, level, combinations in zip(keys, self.levels, self.combinations, strict=True):
             codes = level.get_indexer(key)
             known = (groups >= 0) & ((codes >= 0) | key.isna().to_numpy())
-            groups = np.where(
-                known, combinations.get_indexer(groups * (len(level) + 1) + codes + 1), -1
-            )
+            combined = combinations.get_indexer(groups * (len(level) + 1) + codes + 1)
+            groups = np.where(known, combined, -1)
         return groups

@@ -18,9 +18,7 @@ def writable(path: str | os.PathLike[str]) -> Path:
         problem = "it is a folder"
     elif not target.parent.is_dir():
         problem = f"there is no folder {str(target.parent)!r}"
-    elif not os.access(target.parent, os.W_OK) or (
-        target.exists() and not os.access(target, os.W_OK)
-    ):
+    elif not all(os.access(part, os.W_OK) for part in (target.parent, target) if part.exists()):
         problem = "it is read-only"
     elif target.exists() and not target.is_file():
         problem = "it is not an ordinary file"

@@ -27,9 +27,8 @@ def find_header(rows: Sequence[Sequence[str]], lon: Hashable, lat: Hashable) -> 
         return max(naming, key=lambda number: (_width(rows[number]), -number))
     if lon is None and lat is None and rows:
         widest = widest_row(rows)
-        if candidate_sources(
-            pd.DataFrame(dict(enumerate(zip_longest(*rows[widest + 1 :]))), dtype=object)
-        ):
+        below = pd.DataFrame(dict(enumerate(zip_longest(*rows[widest + 1 :]))), dtype=object)
+        if candidate_sources(below):
             return widest
     return None
 
@@ -39,9 +38,13 @@ def _names_coordinates(row: Sequence[str], lon: Hashable, lat: Hashable) -> bool
     if lon is not None or lat is not None:
         return lon in names or lat in names
     is_data = any(re.fullmatch(r"-?\d+[.,]\d{3,}", name) for name in names)
-    return not is_data and bool(
-        named_sources(names, planar=False) or named_sources(names, planar=True)
-    )
+    return not is_data and bool(coordinate_names(names))
+
+
+def coordinate_names(names: Sequence[str]) -> set[Hashable]:
+    """The names that would be taken for coordinates."""
+    pairs = named_sources(names, planar=False) or named_sources(names, planar=True)
+    return {name for pair in pairs for name in pair.columns}
 
 
 def _width(row: Sequence[str]) -> int:

@@ -16,8 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..errors import GeoclusterError, shown
-from ..frame.finder import named_sources
-from .cells import HEADER_SEARCH_ROWS, find_header, table_of, typed, widest_row
+from .cells import HEADER_SEARCH_ROWS, coordinate_names, find_header, table_of, typed, widest_row
 from .limits import MAX_BYTES, too_large
 
 _DELIMITERS = ",;\t|"
@@ -30,25 +29,19 @@ def read_delimited(path: Path, encoding: str, lon: Hashable, lat: Hashable) -> p
     cells = _split(text[offset:], delimiter, len(names), n_lines)
     if '"' in text:
         _check_quotes_close(cells, delimiter)
-    pairs = named_sources(map(str.strip, names), False) or named_sources(
-        map(str.strip, names), True
-    )
-    coordinates = (
-        {lon, lat} if lon is not None else {name for pair in pairs for name in pair.columns}
-    )
-    is_coordinate = [name.strip() in coordinates for name in names]
-    sample = cells.select([i for i, chosen in enumerate(is_coordinate) if chosen])[:1000]
-    decimal_comma = (
-        _count(sample, ",") > _count(sample, ".") if sample.num_columns else delimiter == ";"
-    )
+    names = [name.strip() for name in names]
+    coordinates = coordinate_names(names) if lon is None else {lon, lat}
+    is_coordinate = [name in coordinates for name in names]
+    decimal_comma = delimiter == ";"
+    if any(is_coordinate):
+        sample = cells.select([i for i, chosen in enumerate(is_coordinate) if chosen])[:1000]
+        decimal_comma = _count(sample, ",") > _count(sample, ".")
 
     def convert(column: pa.ChunkedArray, coordinate: bool) -> pd.Series:
+        if not coordinate:
+            return typed(column, decimal_comma)
         try:
-            return (
-                column.cast(pa.float64()).to_pandas()
-                if coordinate
-                else typed(column, decimal_comma)
-            )
+            return column.cast(pa.float64()).to_pandas()
         except pa.ArrowInvalid:  # Not plain numbers: the finder reads the other spellings.
             return column.to_pandas()
 
@@ -91,19 +84,16 @@ def _records(text: str, delimiter: str) -> Iterator[tuple[list[str], int, int]]:
 
 def _layout(text: str, lon: Hashable, lat: Hashable) -> tuple[str, list[str], int, int]:
     """The delimiter, the column names, and the characters and lines before the first row."""
-    options = []
+    options, head = [], text[: csv.field_size_limit()]
     for delimiter in _DELIMITERS:
-        records = list(
-            islice(_records(text[: csv.field_size_limit()], delimiter), HEADER_SEARCH_ROWS)
-        )
+        records = list(islice(_records(head, delimiter), HEADER_SEARCH_ROWS))
         rows = [row for row, _, _ in records]
         found = find_header(rows, lon, lat)
         header = widest_row(rows) if found is None else found
         below = [row for row in rows[header + 1 :] if row]
         even = sum(len(row) == len(rows[header]) for row in below) >= len(below) / 2
-        options.append(
-            ((found is not None, even, len(rows[header])), (delimiter, *records[header]))
-        )
+        merit = found is not None, even, len(rows[header])
+        options.append((merit, (delimiter, *records[header])))
     return max(options, key=lambda option: option[0])[1]
 
 
@@ -126,14 +116,19 @@ def _split(body: str, delimiter: str, width: int, n_lines_before: int) -> pa.Tab
             )
         except pa.ArrowInvalid:
             pass
-    # Arrow takes neither rows of uneven length nor spaces after delimiters.
+    return _split_loosely(body, delimiter, width, n_lines_before)
+
+
+def _split_loosely(body: str, delimiter: str, width: int, n_lines_before: int) -> pa.Table:
+    """For what Arrow does not take: rows of uneven length, and spaces after delimiters."""
     rows, line = [], 0
     try:
         for row, _, line in _records(body, delimiter):
             if any(extra.strip() for extra in row[width:]):
                 raise GeoclusterError(
-                    f"Line {n_lines_before + line:,} has {len(row)} cells, but the header has {width}: "
-                    f"{shown(delimiter.join(row))}. Put quotes around cells that hold {delimiter!r}."
+                    f"Line {n_lines_before + line:,} has {len(row)} cells, but the header has "
+                    f"{width}: {shown(delimiter.join(row))}. "
+                    f"Put quotes around cells that hold {delimiter!r}."
                 )
             rows.append(row[:width] + [""] * (width - len(row)))
     except csv.Error:
@@ -141,13 +136,8 @@ def _split(body: str, delimiter: str, width: int, n_lines_before: int) -> pa.Tab
             f"A quote that opens after line {n_lines_before + line:,} never closes."
         ) from None
     columns = zip(*rows, strict=True) if rows else [()] * width
-    return pa.table(
-        [
-            pa.array([cell if cell.strip() else None for cell in column], pa.string())
-            for column in columns
-        ],
-        names,
-    )
+    cells = ([cell if cell.strip() else None for cell in column] for column in columns)
+    return pa.table({str(i): pa.array(column, pa.string()) for i, column in enumerate(cells)})
 
 
 def _count(cells: pa.Table, character: str) -> int:
@@ -162,11 +152,9 @@ def _check_quotes_close(cells: pa.Table, delimiter: str) -> None:
     for column in cells.columns:
         for cell in column.filter(pc.match_substring(column, "\n")).to_pylist():
             for line in cell.splitlines()[1:]:
-                if (
-                    line.count(delimiter) >= cells.num_columns - 1
-                    and len(_DEGREES.findall(line)) >= 2
-                ):
+                is_whole_row = line.count(delimiter) >= cells.num_columns - 1
+                if is_whole_row and len(_DEGREES.findall(line)) >= 2:
                     raise GeoclusterError(
-                        f"The quote before {shown(cell.splitlines()[0])} is not closed on its line, "
-                        "and would swallow the rows below. Close it or remove it."
+                        f"The quote before {shown(cell.splitlines()[0])} is not closed on its "
+                        "line, and would swallow the rows below. Close it or remove it."
                     )

@@ -19,7 +19,7 @@ from pyproj.exceptions import CRSError
 from ..errors import GeoclusterError
 from ..frame.finder import find_source
 from ..frame.places import has_geometry, locate_table, with_geometry
-from ..frame.text import is_blank, parse_numbers
+from ..frame.text import Axis, is_blank, parse_numbers
 from .delimited import read_delimited
 from .limits import MAX_BYTES, too_large
 from .spreadsheet import choose, read_spreadsheet, warn_of_others
@@ -46,7 +46,7 @@ def read(
     lon, lat
         The coordinate columns, if they cannot be found by name or content.
     crs
-        The coordinate reference system, for a table that is not in degrees. It overrides a file's own.
+        The coordinate reference system of a table that is not in degrees. It overrides a file's.
     sheet
         The name or position of a workbook's sheet, or of a GIS file's layer.
     encoding
@@ -80,11 +80,7 @@ def _parse_crs(crs: Any) -> CRS | None:
 def _check_readable(path: Path) -> None:
     if not path.exists():
         raise FileNotFoundError(f"There is no file {str(path)!r}.")
-    size = (
-        sum(part.stat().st_size for part in path.rglob("*"))
-        if path.is_dir()
-        else path.stat().st_size
-    )
+    size = sum(part.stat().st_size for part in (path.rglob("*") if path.is_dir() else [path]))
     if size <= MAX_BYTES and zipfile.is_zipfile(path):
         try:
             with zipfile.ZipFile(path) as archive:
@@ -109,26 +105,8 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 def _read_gis(path: Path, sheet: str | int | None, encoding: str) -> pd.DataFrame:
     options = {} if encoding == _DEFAULT_ENCODING else {"encoding": encoding}
     try:
-        layers = pyogrio.list_layers(path)
-        names = list(layers[:, 0])
-        if sheet is not None:
-            names = [choose(names, sheet, path)]
-        elif len(names) > 1:
-            counts = [
-                pyogrio.read_info(path, name, force_feature_count=True)["features"]
-                for name in names
-            ]
-            names = [
-                n for (n, kind), count in zip(layers, counts, strict=True) if kind and count
-            ] or names[:1]
-        if path.suffix.lower() == ".gpx":  # The other layers are other views of its tracks.
-            names = [name for name in names if name.endswith("points")][:1] or names
-        elif path.suffix.lower() not in (".kml", ".kmz"):  # Whose layers are only folders.
-            warn_of_others(names, path)
-            names = names[:1]
-        return pd.concat(
-            [pyogrio.read_dataframe(path, name, **options) for name in names], ignore_index=True
-        )
+        layers = [pyogrio.read_dataframe(path, name, **options) for name in _layers(path, sheet)]
+        return pd.concat(layers, ignore_index=True)
     except UnicodeError:
         raise GeoclusterError(
             f'The text in {path.name} is not {encoding}. Give encoding=, such as "gbk" or "cp1252".'
@@ -140,21 +118,42 @@ def _read_gis(path: Path, sheet: str | int | None, encoding: str) -> pd.DataFram
         ) from None
 
 
+def _layers(path: Path, sheet: str | int | None) -> list[str]:
+    layers, suffix = pyogrio.list_layers(path), path.suffix.lower()
+    names = list(layers[:, 0])
+    if sheet is not None:
+        return [choose(names, sheet, path)]
+    if len(names) > 1:
+        names = [name for name, shape in layers if shape and _has_rows(path, name)] or names[:1]
+    if suffix == ".gpx":  # The other layers are other views of its tracks.
+        return [name for name in names if name.endswith("points")][:1] or names
+    if suffix in (".kml", ".kmz"):  # Its layers are only folders.
+        return names
+    warn_of_others(names, path)
+    return names[:1]
+
+
+def _has_rows(path: Path, layer: str) -> bool:
+    return bool(pyogrio.read_info(path, layer, force_feature_count=True)["features"])
+
+
 def _located(
     table: pd.DataFrame, lon: Hashable, lat: Hashable, crs: CRS | None
 ) -> gpd.GeoDataFrame:
     source = find_source(table, lon, lat)
     table.columns = _distinct(table.columns)
-    for name, axis in (
-        zip(source.columns, ("lon", "lat"), strict=False) if len(source.columns) == 2 else ()
-    ):
-        if table[name].dtype.kind != "f":
-            numbers = parse_numbers(table[name], axis)
-            if is_blank(
-                table[name][np.isnan(numbers)]
-            ).all():  # Unreadable text is kept to be seen.
-                table[name] = numbers
+    if len(source.columns) == 2:
+        _make_numeric(table, source.columns[0], "lon")
+        _make_numeric(table, source.columns[1], "lat")
     return with_geometry(table, locate_table(table, source, crs))
+
+
+def _make_numeric(table: pd.DataFrame, name: Hashable, axis: Axis) -> None:
+    """A column with unreadable text stays as it is, for the user to see."""
+    if table[name].dtype.kind != "f":
+        numbers = parse_numbers(table[name], axis)
+        if is_blank(table[name][np.isnan(numbers)]).all():
+            table[name] = numbers
 
 
 def _distinct(names: pd.Index) -> list[Hashable]:

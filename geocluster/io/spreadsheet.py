@@ -23,7 +23,8 @@ def read_spreadsheet(
             rows, header = _choose_sheet(workbook, path, sheet, lon, lat)
     except CalamineError as error:
         raise GeoclusterError(
-            f"{path.name} is not a workbook that can be opened ({error}). Save it again as xlsx or CSV."
+            f"{path.name} is not a workbook that can be opened ({error}). "
+            "Save it again as xlsx or CSV."
         ) from None
     names = [_text(cell) for cell in rows[header]]
     columns = list(zip(*rows[header + 1 :], strict=True)) or [()] * len(names)
@@ -41,9 +42,8 @@ def choose(names: Sequence[str], sheet: str | int, path: Path) -> str:
 
 def warn_of_others(names: Sequence[str], path: Path) -> None:
     if len(names) > 1:
-        warn(
-            f"Read only {names[0]!r} of {path.name}, and not {listed(names[1:])}. Choose with sheet=."
-        )
+        others = listed(names[1:])
+        warn(f"Read only {names[0]!r} of {path.name}, and not {others}. Choose with sheet=.")
 
 
 def _choose_sheet(
@@ -60,9 +60,8 @@ def _choose_sheet(
     located, others = {}, {}
     for name in names:
         content = workbook.get_sheet_by_name(name, load_merged_cells=False)
-        if head := [
-            [_text(cell) for cell in row] for row in content.to_python(nrows=HEADER_SEARCH_ROWS)
-        ]:
+        if rows := content.to_python(nrows=HEADER_SEARCH_ROWS):
+            head = [[_text(cell) for cell in row] for row in rows]
             if (header := find_header(head, lon, lat)) is None:
                 others[name] = content, widest_row(head)
             else:

@@ -8,7 +8,7 @@ import shapely
 
 from ..frame.finder import named_sources
 from ..frame.places import Places, has_geometry
-from ..frame.text import parse_numbers
+from ..frame.text import Axis, parse_numbers
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"[-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?"
@@ -31,17 +31,12 @@ def flat_table(frame: pd.DataFrame, places: Places) -> pd.DataFrame:
 
 
 def _has_own_degrees(table: pd.DataFrame, places: Places) -> bool:
-    if not table.columns.is_unique:
-        return False
-    return any(
-        np.allclose(
-            parse_numbers(table[lon], "lon")[places.located], places.lon[places.located], 0, 1e-9
-        )
-        and np.allclose(
-            parse_numbers(table[lat], "lat")[places.located], places.lat[places.located], 0, 1e-9
-        )
-        for _, (lon, lat) in named_sources(table.columns, planar=False)
-    )
+    def holds(name: Any, axis: Axis) -> bool:
+        numbers, degrees = parse_numbers(table[name], axis), getattr(places, axis)
+        return np.allclose(numbers[places.located], degrees[places.located], rtol=0, atol=1e-9)
+
+    pairs = named_sources(table.columns, planar=False) if table.columns.is_unique else []
+    return any(holds(lon, "lon") and holds(lat, "lat") for _, (lon, lat) in pairs)
 
 
 def write_csv(table: pd.DataFrame, target: Any, encoding: str = "utf-8-sig") -> None:

@@ -18,6 +18,7 @@ from ..analysis.clusters import Clusters
 from ..analysis.summary import Aggregates, summary
 from ..core.threads import stage
 from ..errors import GeoclusterError
+from ..frame.labels import Labelled
 from .atomic import replacing
 from .spreadsheet import OWN_SHEETS
 from .tables import flat_table
@@ -47,31 +48,27 @@ def write_workbook(
 ) -> None:
     labelled = clusters.labelled
     with replacing(path) as draft:
-        run = labelled.run
-        facts = {
-            "algorithm": run.pop("algorithm", "not recorded"),
-            **run.pop("parameters", {}),
-            **run,
-        }
-        facts |= {"labels": labelled.column, "rows": len(labelled.frame), "geocluster": __version__}
-        tables = (
-            pd.DataFrame(summary(clusters, name, agg).drop(columns="geometry")).reset_index(
-                allow_duplicates=True
-            ),
+        figures = pd.DataFrame(summary(clusters, name, agg).drop(columns="geometry"))
+        tables = [
+            figures.reset_index(allow_duplicates=True),
             flat_table(labelled.frame, labelled.places),
-            pd.DataFrame(facts.items(), columns=["parameter", "value"], dtype=object),
-        )
-        workbook = xlsxwriter.Workbook(
-            draft, {"constant_memory": True, "tmpdir": draft.parent, "use_zip64": True}
-        )
-        for title, table, formats in zip(
-            OWN_SHEETS, tables, (_SUMMARY_FORMATS, {}, {}), strict=True
-        ):
-            _write_sheet(workbook, title, table, formats)
+            _parameter_table(labelled),
+        ]
+        options = {"constant_memory": True, "tmpdir": draft.parent, "use_zip64": True}
+        workbook = xlsxwriter.Workbook(draft, options)
+        for title, table in zip(OWN_SHEETS, tables, strict=True):
+            _write_sheet(workbook, title, table, _SUMMARY_FORMATS if table is tables[0] else {})
         try:
             workbook.close()
         except FileCreateError as error:
             raise error.args[0] from None
+
+
+def _parameter_table(labelled: Labelled) -> pd.DataFrame:
+    run = labelled.run
+    facts = {"algorithm": run.pop("algorithm", "not recorded"), **run.pop("parameters", {}), **run}
+    facts |= {"labels": labelled.column, "rows": len(labelled.frame), "geocluster": __version__}
+    return pd.DataFrame(facts.items(), columns=["parameter", "value"], dtype=object)
 
 
 def _write_sheet(workbook: Any, title: str, table: pd.DataFrame, formats: dict[Any, str]) -> None:
@@ -92,16 +89,18 @@ def _write_sheet(workbook: Any, title: str, table: pd.DataFrame, formats: dict[A
     for first in range(0, len(table), _ROWS_PER_BATCH):
         stage("Writing the workbook")
         batch = table.iloc[first : first + _ROWS_PER_BATCH]
-        columns = [
-            column.to_numpy(object, na_value=None)
-            if column.dtype.kind not in "mM"
-            else column.astype(object).where(column.notna(), None)
-            for _, column in batch.items()
-        ]
+        columns = [_python_values(column) for _, column in batch.items()]
         for row, values in enumerate(zip(*columns, strict=True), first + 1):
             for position, value in enumerate(values):
                 if value is not None:
                     _write_cell(sheet, row, position, value, dates)
+
+
+def _python_values(column: pd.Series) -> Any:
+    """With None for whatever is missing."""
+    if column.dtype.kind in "mM":
+        return column.astype(object).where(column.notna(), None)
+    return column.to_numpy(object, na_value=None)
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, dates: tuple[Any, Any]) -> None:
@@ -109,26 +108,27 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, dates: tuple[Any,
         sheet.write_number(row, column, value)
     elif isinstance(value, bool | np.bool_):
         sheet.write_boolean(row, column, bool(value))
-    elif isinstance(value, int | Real | Decimal) and abs(value) < 1e15:  # Excel keeps 15 digits.
-        sheet.write_number(row, column, value)
-    elif (
-        isinstance(value, datetime.date)
-        and value.year >= 1900
-        and not getattr(value, "tzinfo", None)
-    ):
+    elif isinstance(value, int | Real | Decimal) and abs(float(value)) < 1e15:
+        sheet.write_number(row, column, value)  # Excel would keep only 15 digits of a longer one.
+    elif _is_excel_date(value):
         has_time = isinstance(value, datetime.datetime) and value.time() != datetime.time()
         sheet.write_datetime(row, column, value, dates[has_time])
     else:
         _write_text(sheet, row, column, str(value))
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+def _is_excel_date(value: Any) -> bool:
+    is_naive = not getattr(value, "tzinfo", None)
+    return isinstance(value, datetime.date) and value.year >= 1900 and is_naive
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> None:
     if len(text) > MAX_CHARACTERS:
         raise GeoclusterError(
-            f"A cell holds {MAX_CHARACTERS:,} characters, but row {row:,} of column {column + 1} has "
-            f"{len(text):,}. Drop that column, or write GeoPackage."
+            f"A cell holds {MAX_CHARACTERS:,} characters, but row {row:,} of column {column + 1} "
+            f"has {len(text):,}. Drop that column, or write GeoPackage."
         )
     if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup.
-        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *[style] * bool(style))
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *style)
     else:
-        sheet.write_string(row, column, text, style)
+        sheet.write_string(row, column, text, *style)

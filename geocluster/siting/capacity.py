@@ -73,8 +73,6 @@ def fit_capacity(
         if cost >= before * (1 - _SETTLED) or deadline.has_passed():
             flow = relax(demand, market, deadline)
             break
-    return (
-        None
-        if labels is None
-        else Allocation(market.centers, labels, cost, min(max(flow.bound, 0), cost))
-    )
+    if labels is None:
+        return None
+    return Allocation(market.centers, labels, cost, min(max(flow.bound, 0), cost))

@@ -29,7 +29,7 @@ _WORK_PER_CALL = 5_000_000
 class Choice(NamedTuple):
     sites: Ints
     bound: float
-    """The fewest sites that could do or, with a limit on sites, the most weight they could cover."""
+    """The fewest sites that could do or, with a limit on sites, the most they could cover."""
     optimal: bool
 
 
@@ -95,9 +95,8 @@ def _lists(matrix: Any) -> tuple[covering.Lists, covering.Lists]:
 
 def _rows_far_apart(rows: BallTree, radius_sq: float) -> int:
     """Rows more than two radii apart need a site each."""
-    spread = merge_locations(
-        rows.points[:, one_per_cell(rows.points, math.sqrt(radius_sq) / 3)]
-    ).tree
+    thinned = one_per_cell(rows.points, math.sqrt(radius_sq) / 3)
+    spread = merge_locations(rows.points[:, thinned]).tree
     diameter_sq = radius_sq * (4 - radius_sq) if radius_sq < 2 else BEYOND_ANTIPODE
     neighbours = _lists(_in_range(spread, spread.points, diameter_sq))[1]
     return covering.count_apart(neighbours, np.zeros(spread.size, bool))

@@ -38,7 +38,7 @@ def fit_medians(
     groups, labels, n_steps = tree.groups, np.empty(0, np.int64), 0
     while n_steps < search.max_iter and not (n_steps and deadline.has_passed()):
         ids = np.arange(runs.movable.size)
-        index = Prototypes.index(runs.centers, ids, runs.owners, runs.groups.size)
+        index = Prototypes.of(runs.centers, ids, runs.owners, runs.groups.size)
         previous, labels = labels, index.nearest(tree.points, groups)[0]
         if np.array_equal(previous, labels):
             break

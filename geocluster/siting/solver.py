@@ -11,7 +11,7 @@ from ..core.threads import stage
 
 class Deadline:
     def __init__(self, seconds: float) -> None:
-        self._end = time.monotonic() + seconds
+        self._seconds, self._end = seconds, time.monotonic() + seconds
         self.was_hit = False
 
     @property
@@ -22,6 +22,13 @@ class Deadline:
         """Ask only when there is more to do: a yes is reported to the user."""
         self.was_hit |= self.seconds_left == 0
         return self.was_hit
+
+    def note(self, outcome: str = "") -> str:
+        """What to tell the user when it was hit."""
+        stopped = (
+            f"Stopped at time_limit={self._seconds:g} s with a valid answer, not proven optimal"
+        )
+        return f"{stopped}{outcome and ': '}{outcome}. Raise time_limit to search longer."
 
     def share(self, fraction: float) -> "Deadline":
         return Deadline(self.seconds_left * fraction)

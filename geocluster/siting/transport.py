@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 
-from ..core.arrays import Floats, Ints, Points
+from ..core.arrays import Floats, Ints, Points, count_true
 from ..core.pricing import Market, cheapest, pack
 from ..core.sphere import metres_between
 from .solver import Deadline
@@ -37,9 +37,8 @@ class Demand(NamedTuple):
     capacity: float
 
     def unit_costs(self, market: Market, rows: Any, centers: Ints) -> Floats:
-        return metres_between(self.points[:, rows], market.centers[:, centers]) ** (
-            1 + market.squared
-        )
+        metres = metres_between(self.points[:, rows], market.centers[:, centers])
+        return metres * metres if market.squared else metres
 
     def cost(self, market: Market, labels: Ints) -> float:
         return float(self.weights @ self.unit_costs(market, slice(None), labels))
@@ -72,11 +71,8 @@ def relax(demand: Demand, market: Market, deadline: Deadline) -> Flow:
             break
         shares, market = solution
         stays = 1 - np.bincount(rows, shares, size)
-        rows, centers, shares = (
-            np.append(everyone, rows),
-            np.append(home, centers),
-            np.append(stays, shares),
-        )
+        rows, centers = np.append(everyone, rows), np.append(home, centers)
+        shares = np.append(stays, shares)
         used = shares > 1e-7
         choices, costs = cheapest(market, demand.points, _CHOICES)
         bound = max(flow.bound, _dual_bound(demand, market, costs))
@@ -85,9 +81,8 @@ def relax(demand: Demand, market: Market, deadline: Deadline) -> Flow:
         regret = np.bincount(flow.rows, flow.shares * (paid - costs[flow.rows, 0]), size)
         if regret @ demand.weights <= 1e-3 * abs(bound):
             break
-        undecided = _least(
-            -regret, min(np.count_nonzero(regret > 1e-9 * regret.max()), _MOST_LINEAR_ROWS)
-        )
+        n_regretful = count_true(regret > 1e-9 * regret.max())
+        undecided = _least(-regret, min(n_regretful, _MOST_LINEAR_ROWS))
     return flow
 
 
@@ -118,12 +113,12 @@ def round_flow(demand: Demand, flow: Flow, deadline: Deadline) -> Ints | None:
     if 0 < away.sum() <= 20 * _MOST_INTEGER_ROWS and not deadline.has_passed():
         found += _Moves(demand, market, wishes, rows[away], centers[away]).solve_whole(deadline)
     if not any(map(demand.fits, found)):  # Forget distance: first fit, heaviest first.
-        ordered = market._replace(prices=np.arange(room.size) * 1e30)
+        ordered = market._replace(prices=np.arange(room.size, dtype=np.float64) * 1e30)
         found = [pack(ordered, demand.points, weights, np.argsort(-weights), wishes * 0, room)]
     return min(filter(demand.fits, found), key=lambda x: demand.cost(market, x), default=None)
 
 
-def _least(values: Floats, count: int) -> Ints:
+def _least(values: np.ndarray, count: int) -> Ints:
     return np.argsort(values, kind="stable")[:count]
 
 
@@ -142,9 +137,8 @@ class _Moves:
         self.weights = weights = demand.weights / demand.weights.mean()
         at_home = demand.unit_costs(market, slice(None), home)
         extra = demand.unit_costs(market, rows, centers) - at_home[rows]
-        self.unit = float(
-            at_home.mean() or np.abs(extra).mean() or 1.0
-        )  # HiGHS likes numbers near 1.
+        # HiGHS likes numbers near 1.
+        self.unit = float(at_home.mean() or np.abs(extra).mean() or 1.0)
         self.extra, self.base_cost = extra / self.unit, float(weights @ at_home) / self.unit
         movers, mover_of_arc = np.unique(rows, return_inverse=True)
         self.mover_weights = weights[movers]
@@ -158,16 +152,13 @@ class _Moves:
     def solve_linear(self, deadline: Deadline) -> tuple[Floats, Market] | None:
         """The share that makes each move, and the prices. Overflow is allowed, but dear."""
         n_centers = self.room.size
-        penalty = (
-            4 * (np.abs(self.extra).max() * np.sqrt(n_centers) + 1)
-            + self.market.prices.max() / self.unit
-        )
+        longest_chain = np.abs(self.extra).max() * np.sqrt(n_centers)
+        penalty = 4 * (longest_chain + 1) + self.market.prices.max() / self.unit
+        overflow = -sparse.eye_array(n_centers)
         result = deadline.solve(
             linprog,
             c=np.append(self.extra, np.full(n_centers, penalty)),
-            A_ub=sparse.block_array(
-                [[self.loads, -sparse.eye_array(n_centers)], [self.once, None]]
-            ),
+            A_ub=sparse.block_array([[self.loads, overflow], [self.once, None]]),
             b_ub=np.append(self.room, self.mover_weights),
             method="highs-ds",
             options={"presolve": False},

@@ -1,6 +1,6 @@
 """The condensed tree of clusters."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -29,11 +29,8 @@ class CondensedTree:
         A child below n is a row's position; clusters are numbered from n. `cluster_id` is set
         for the clusters that were selected.
         """
-        n, of_row, (clusters, cluster_of, exit_m) = (
-            self._rows.n_input_rows,
-            self._rows.locations.of_row,
-            self._condensed,
-        )
+        n, of_row = self._rows.n_input_rows, self._rows.locations.of_row
+        clusters, cluster_of, exit_m = self._condensed
         branches = {
             "parent": n + clusters["parent"],
             "child": n + np.arange(clusters.size),
@@ -58,17 +55,14 @@ class CondensedTree:
 
         With `select_clusters`, the selected ones are coloured, ringed and numbered.
         """
-        ax, clusters, weights = (
-            axes_or_new(ax, (9, 5.5)),
-            self._condensed.clusters,
-            self._verdicts["weight"],
-        )
+        ax = axes_or_new(ax, (9, 5.5))
+        clusters, weights = self._condensed.clusters, self._verdicts["weight"]
         shown = np.sort(np.argsort(-weights, kind="stable")[:max_clusters])  # Parents are larger.
-        ax.set(yscale="log", xticks=[], ylabel="Mutual reachability", xlabel="Width is size")
-        partial = f": the largest {shown.size:,} of {clusters.size:,} clusters" * (
-            shown.size < clusters.size
-        )
-        ax.set_title("Condensed tree" + partial)
+        title = "Condensed tree"
+        if shown.size < clusters.size:
+            title += f": the largest {shown.size:,} of {clusters.size:,} clusters"
+        ax.set(yscale="log", ylabel="Mutual reachability", title=title)
+        ax.set(xticks=[], xlabel="Width is size")
         if shown.size == 0:
             return ax
         middles = self._lay_out(shown)
@@ -76,21 +70,16 @@ class CondensedTree:
         starts = np.searchsorted(self._condensed.cluster_of[order], np.arange(clusters.size + 1))
         for c in shown:
             levels, widths = self._profile(c, order[starts[c] : starts[c + 1]])
-            x, parent, colored = (
-                middles[c],
-                clusters["parent"][c],
-                select_clusters and self._ids[c] != NOISE,
-            )
-            color = PALETTE[self._ids[c] % len(PALETTE)] if colored else NOISE_COLOR
-            ax.fill_betweenx(
-                levels, x - widths / 2, x + widths / 2, step="post", color=color, linewidth=0.5
-            )
+            x, parent, label = middles[c], clusters["parent"][c], self._ids[c]
+            is_colored = select_clusters and label != NOISE
+            color = PALETTE[label % len(PALETTE)] if is_colored else NOISE_COLOR
+            left, right = x - widths / 2, x + widths / 2
+            ax.fill_betweenx(levels, left, right, step="post", color=color, linewidth=0.5)
             if parent >= 0:
                 ax.plot([x, middles[parent]], [levels[0]] * 2, color=INK, linewidth=0.6)
             if select_clusters and self._is_selected[c]:
-                self._ring(
-                    ax, x, widths[0], levels, self._ids[c] if weights[c] > weights[0] / 60 else None
-                )
+                has_room = weights[c] > weights[0] / 60
+                self._ring(ax, x, widths[0], levels, label if has_room else None)
         label_metres(ax.yaxis)
         return ax
 
@@ -113,31 +102,20 @@ class CondensedTree:
     def _profile(self, c: int, leaving: Ints) -> tuple[Floats, Floats]:
         """Falling distances, and the cluster's size just below each."""
         cluster, exits = self._condensed.clusters[c], self._condensed.exit_m[leaving]
-        top = (
-            cluster["birth_m"]
-            if cluster["parent"] >= 0
-            else 1.3 * exits.max(initial=cluster["death_m"])
-        )
+        top = cluster["birth_m"]
+        if cluster["parent"] < 0:
+            top = 1.3 * exits.max(initial=cluster["death_m"])
         levels = np.geomspace(top, cluster["death_m"], 60)
-        gone = np.bincount(
-            np.searchsorted(-levels, -exits), self._rows.density.weights[leaving], 61
-        )
+        weights = self._rows.density.weights[leaving]
+        gone = np.bincount(np.searchsorted(-levels, -exits), weights, 61)
         return levels, self._verdicts["weight"][c] - gone[:60].cumsum()
 
     @staticmethod
     def _ring(ax: "Axes", x: float, width: float, levels: Floats, label: int | None) -> None:
         angle, (top, bottom) = np.linspace(0, 2 * np.pi, 60), np.log(levels[[0, -1]])
         heights = np.exp((top + bottom) / 2 + (0.6 * (top - bottom) + 0.03) * np.sin(angle))
-        ax.plot(
-            x + 0.62 * width * np.cos(angle), heights, color=INK, linewidth=0.7, label="_selected"
-        )
+        across = x + 0.62 * width * np.cos(angle)
+        ax.plot(across, heights, color=INK, linewidth=0.7, label="_selected")
         if label is not None:
-            ax.annotate(
-                str(label),
-                (x, heights.min()),
-                (0, -2),
-                textcoords="offset points",
-                ha="center",
-                va="top",
-                size="small",
-            )
+            style: Any = {"textcoords": "offset points", "ha": "center", "va": "top"}
+            ax.annotate(str(label), (x, heights.min()), (0, -2), size="small", **style)

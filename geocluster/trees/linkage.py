@@ -61,17 +61,11 @@ class SingleLinkageTree:
             ax.plot([x0, x0, x1, x1], [y0, metres, metres, y1], color=PALETTE[0], linewidth=1.2)
             return (x0 + x1) / 2, metres
 
-        for root in np.setdiff1d(
-            size + np.arange(first_shown, len(matrix)), matrix[first_shown:, :2]
-        ):
+        shown = size + np.arange(first_shown, len(matrix))
+        for root in np.setdiff1d(shown, matrix[first_shown:, :2]):
             draw(int(root))
         ax.set_xticks(range(len(counts)), counts, rotation=90, fontsize="small")
-        ax.set(
-            yscale="log",
-            ylim=(floor, None),
-            xlabel="Rows",
-            ylabel="Mutual reachability",
-            title="Single-linkage tree",
-        )
+        ax.set(yscale="log", ylim=(floor, None), ylabel="Mutual reachability")
+        ax.set(xlabel="Rows", title="Single-linkage tree")
         label_metres(ax.yaxis)
         return ax

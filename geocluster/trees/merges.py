@@ -23,18 +23,11 @@ class RowMerges:
     @cached_property
     def merges(self) -> Records:
         """Shortest first. Rows at one location are joined at its core distance."""
-        between, of_row, firsts = (
-            self.density.merges,
-            self.locations.of_row,
-            self.locations.first_rows(),
-        )
-        repeats = np.flatnonzero(
-            (firsts[of_row] != np.arange(of_row.size)) & np.isfinite(self.density.core_sq[of_row])
-        )
+        between, of_row = self.density.merges, self.locations.of_row
+        firsts, core_sq = self.locations.first_rows(), self.density.core_sq[of_row]
+        repeats = np.flatnonzero((firsts[of_row] != np.arange(of_row.size)) & np.isfinite(core_sq))
         merges = np.empty(between.size + repeats.size, MERGE)
         merges["a"] = firsts[np.append(of_row[repeats], between["a"])]
         merges["b"] = np.append(repeats, firsts[between["b"]])
-        merges["metres"] = np.append(
-            to_metres(self.density.core_sq[of_row[repeats]]), between["metres"]
-        )
+        merges["metres"] = np.append(to_metres(core_sq[repeats]), between["metres"])
         return merges[np.argsort(merges["metres"], kind="stable")]

@@ -8,7 +8,7 @@ import pandas as pd
 import shapely
 
 from ..core import sphere
-from ..drawing import NOISE_COLOR, Ground, axes_or_new, label_metres
+from ..drawing import NOISE_COLOR, Ground, axes_or_new, label_metres, scatter
 from ..frame.crs import WGS84
 from .merges import RowMerges
 
@@ -51,26 +51,18 @@ class SpanningTree:
         degrees = sphere.lon_lat(self._rows.locations.tree.points)
         ground = Ground(*degrees)
         xy, shown = ground.project(*degrees), merges[np.argsort(-merges["metres"])[:max_edges]]
-        ax.scatter(
-            *xy.T,
-            s=np.clip(4000 / (len(xy) + 1), 0.3, 6),
-            color=NOISE_COLOR,
-            linewidths=0,
-            rasterized=True,
-        )
+        size = np.clip(4000 / (len(xy) + 1), 0.3, 6)
+        scatter(ax, xy, s=size, color=NOISE_COLOR, linewidths=0, rasterized=True)
         if shown.size:
-            segments = np.stack([xy[shown["a"]], xy[shown["b"]]], axis=1)
+            segments = list(np.stack([xy[shown["a"]], xy[shown["b"]]], axis=1))
             width = 1.2 if shown.size < 5000 else 0.6
-            lines = LineCollection(
-                list(segments), array=shown["metres"], norm=LogNorm(), linewidths=width
-            )
-            bar = ax.figure.colorbar(
-                ax.add_collection(lines), ax=ax, label="Mutual reachability", shrink=0.8
-            )
+            lines = LineCollection(segments, array=shown["metres"], norm=LogNorm(), lw=width)
+            ax.add_collection(lines)
+            bar = ax.figure.colorbar(lines, ax=ax, label="Mutual reachability", shrink=0.8)
             label_metres(bar.ax.yaxis)
         ground.dress(ax)
-        partial = f": the longest {shown.size:,} of {merges.size:,} edges" * (
-            shown.size < merges.size
-        )
-        ax.set_title("Minimum spanning tree" + partial)
+        title = "Minimum spanning tree"
+        if shown.size < merges.size:
+            title += f": the longest {shown.size:,} of {merges.size:,} edges"
+        ax.set_title(title)
         return ax

@@ -3,9 +3,7 @@
 from dataclasses import MISSING, fields
 from typing import Any
 
-import numpy as np
-
-from ..core.arrays import NO_LOCATION, NOISE
+from ..core.arrays import NO_LOCATION, NOISE, count_true
 from ..frame.labels import Labelled
 from ..parameters import PARAMETERS
 
@@ -20,7 +18,7 @@ def counted(count: int, noun: str) -> str:
 def describe_rows(labelled: Labelled) -> str:
     """Such as `12 clusters · 1,750 rows · 23% noise`."""
     codes = labelled.codes
-    noise, missing = np.count_nonzero(codes == NOISE), np.count_nonzero(codes == NO_LOCATION)
+    noise, missing = count_true(codes == NOISE), count_true(codes == NO_LOCATION)
     parts = [counted(len(labelled.ids), "cluster"), counted(codes.size, "row")]
     if noise:
         parts.append(f"{noise:,} noise ({noise / (codes.size - missing):.0%})")
@@ -36,18 +34,16 @@ def describe_run(run: dict[str, Any]) -> str:
     algorithm = str(run.get("algorithm"))
     known = fields(PARAMETERS[algorithm]) if algorithm in PARAMETERS else ()
     defaults = {field.name: field.default if field.kw_only else MISSING for field in known}
-    shown = [
-        f"{name}={f'{value:.10g}' if isinstance(value, float) else value}"
-        for name, value in sorted(
-            run["parameters"].items(), key=lambda item: defaults.get(item[0]) is not MISSING
-        )
-        if name not in _PLUMBING and value is not None and value != defaults.get(name)
+    given = run["parameters"].items()
+    leading_first = sorted(given, key=lambda item: defaults.get(item[0]) is not MISSING)
+    settings = [
+        f"{name}={value:.10g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in leading_first
+        if name not in _PLUMBING and value not in (None, defaults.get(name))
     ]
-    parts = [_TITLES.get(algorithm, algorithm.upper()), ", ".join(shown)]
-    if "optimal" in run:
-        parts.append(
-            "proven optimal"
-            if run["optimal"]
-            else f"not proven optimal (bound {run['bound']:,.6g})"
-        )
+    parts = [_TITLES.get(algorithm, algorithm.upper()), ", ".join(settings)]
+    if run.get("optimal"):
+        parts.append("proven optimal")
+    elif "optimal" in run:
+        parts.append(f"not proven optimal (bound {run['bound']:,.6g})")
     return " · ".join(filter(None, parts))

@@ -34,9 +34,8 @@ def cluster_colors(tree: BallTree, centers: Floats) -> Ints:
     unused_first = 1e3 if count <= len(PALETTE) else 1 / count
     for cluster in np.argsort(-np.diff(tree.bounds), kind="stable"):
         own = slice(starts[cluster], starts[cluster + 1])
-        colors[cluster] = (
-            closeness[own] @ clashes[colors[neighbours[own]]] + unused_first * uses
-        ).argmin()
+        harm = closeness[own] @ clashes[colors[neighbours[own]]]
+        colors[cluster] = (harm + unused_first * uses).argmin()
         uses[colors[cluster]] += 1
     return colors
 
@@ -46,7 +45,7 @@ def _neighbours(tree: BallTree, centers: Floats) -> tuple[Ints, Ints, Floats]:
     count, groups = tree.roots.size, tree.groups
     probes = np.union1d(np.arange(0, tree.size, 1 + tree.size // _MOST_PROBES), tree.bounds[:-1])
     points = tree.points[:, probes]
-    facing = Prototypes.index(points, groups[probes]).match(points, np.zeros(probes.size, np.int64))
+    facing = Prototypes.of(points, groups[probes]).match(points, np.zeros(probes.size, np.int64))
     borders = np.unique(facing.labels * count + facing.rivals)
     nearby = KDTree(centers.T).query(centers.T, list(range(2, min(count, 8) + 1)))[1]
     a = np.append(borders // count, np.repeat(np.arange(count), nearby.shape[1]))

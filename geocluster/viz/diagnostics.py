@@ -26,12 +26,12 @@ def plot_k_distance(
     parameters = DBSCANParameters(1, min_samples, **reading)
     parameters._check(weighted=parameters.weight is not None)
     tree, of_row = Rows.read(frame, parameters).locations
-    core_m = to_metres(own_core_distances(tree, np.full(tree.roots.size, float(min_samples))))[
-        of_row
-    ]
+    core_sq = own_core_distances(tree, np.full(tree.roots.size, float(min_samples)))
+    core_m = to_metres(core_sq)[of_row]
     if not np.isfinite(core_m).any():
+        total = tree.weights.sum()
         raise GeoclusterError(
-            f"min_samples={min_samples} is more than the {tree.weights.sum():,g} there are. Lower it."
+            f"min_samples={min_samples} is more than the {total:,g} there are. Lower it."
         )
     ranks = np.unique(np.linspace(0, core_m.size - 1, _MOST_POINTS).astype(int))
     ax = axes_or_new(ax)
@@ -53,25 +53,17 @@ def plot_sweep(table: pd.DataFrame, y: str | None = None, ax: "Axes | None" = No
     require(is_sweep, "table", type(table).__name__, "the result of df.cluster.sweep(...)")
     swept, *others = table.columns[: table.columns.get_loc("noise_share") - 1]
     with_noise = y is None and swept != "n_clusters" and bool(table["noise_share"].any())
-    default = (
-        "squared_error_m2"
-        if swept == "n_clusters"
-        else "n_found"
-        if "n_found" in table
-        else "n_clusters"
-    )
-    y, ax = str(existing(table, y or default, "y")), axes_or_new(ax)
-    is_distance = swept in ("eps", "radius", "cluster_selection_epsilon")
-    x = (
-        table[swept].map(lambda value: metres(value, allow_zero=True))
-        if is_distance
-        else table[swept]
-    )
-    x = x if pd.api.types.is_numeric_dtype(x) and not x.hasnans else x.map(str)
+    count = "n_found" if "n_found" in table else "n_clusters"
+    y = str(existing(table, y or ("squared_error_m2" if swept == "n_clusters" else count), "y"))
+    x = table[swept]
+    if is_distance := swept in ("eps", "radius", "cluster_selection_epsilon"):
+        x = x.map(lambda value: metres(value, allow_zero=True))
+    if x.hasnans or not pd.api.types.is_numeric_dtype(x):
+        x = x.map(str)
+    ax = axes_or_new(ax)
     noise_ax = ax.twinx() if with_noise else None
-    for number, (key, part) in enumerate(
-        table.groupby(others, sort=False, dropna=False) if others else [((), table)]
-    ):
+    lines = table.groupby(others, sort=False, dropna=False) if others else [((), table)]
+    for number, (key, part) in enumerate(lines):
         part, color = part.loc[x[part.index].sort_values().index], PALETTE[number % len(PALETTE)]
         label = ", ".join(f"{name}={value}" for name, value in zip(others, key, strict=True))
         ax.plot(x[part.index], part[y], "o-", color=color, label=literal(label))

@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import json
 import re
 from importlib import resources
 from typing import Any
@@ -40,7 +41,8 @@ def embed_jquery(figure: Figure) -> None:
 
 def render_repeatably(map_: folium.Map) -> str:
     """The page, with folium's random names replaced by serial numbers."""
-    pending, elements = [map_], []
+    pending: list[Element] = [map_]
+    elements = []
     while pending:
         elements.append(pending.pop())
         pending += elements[-1]._children.values()
@@ -56,16 +58,16 @@ def _libraries() -> dict[str, str]:
         lambda found: f"url({_image(found[1])})",
         _file("leaflet", "leaflet.css").decode(),
     )
-    icons = f'iconUrl:"{_image("images/marker-icon-2x.png")}",shadowUrl:"{_image("images/marker-shadow.png")}"'
-    pins = (
-        f'L.Icon.Default.imagePath=" ";L.Icon.Default.mergeOptions({{{icons},iconRetinaUrl:null}});'
-    )
+    pin, shadow = _image("images/marker-icon-2x.png"), _image("images/marker-shadow.png")
+    icons = json.dumps({"iconUrl": pin, "shadowUrl": shadow, "iconRetinaUrl": None})
+    pins = f'L.Icon.Default.imagePath=" ";L.Icon.Default.mergeOptions({icons});'
     own = "\n".join(asset(f"{name}.js") for name in _SCRIPTS)
+    module = f'(() => {{\n"use strict";\n{own}\nreturn {{ addClusters, addLand }};\n}})()'
     return {
         "leaflet": f"{_script('leaflet', 'leaflet.js')}<script>{pins}</script>",
         "leaflet_css": f"<style>{style}</style>",
         "geocluster_css": f"<style>{asset('map.css')}</style>",
-        "geocluster": f'<script>var geocluster = (() => {{\n"use strict";\n{own}\nreturn {{ addClusters, addLand }};\n}})();</script>',
+        "geocluster": f"<script>var geocluster = {module};</script>",
     }
 
 

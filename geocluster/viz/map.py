@@ -2,13 +2,14 @@
 
 import html
 import json
-from typing import Any
+from collections.abc import Container
+from typing import Any, cast
 
 import folium
 import numpy as np
 import xyzservices
 import xyzservices.providers
-from branca.element import MacroElement
+from branca.element import Element, Figure, MacroElement
 
 from ..analysis.clusters import Clusters
 from ..core import sphere
@@ -30,16 +31,18 @@ class ClusterLayer(MacroElement):
         super().__init__()
         self._name, self._packed, self._base_layers = "Clusters", packed, base_layers
 
-    def render(self, **_: Any) -> None:
-        figure, map_name = self.get_root(), self._parent.get_name()
+    def render(self, **_: Any) -> Any:
+        figure, map_name = cast(Figure, self.get_root()), cast(Element, self._parent).get_name()
         embed_libraries(figure)
         bases = ",".join(
             f"[{_literal(tiles.layer_name)},{tiles.get_name()}]"
             for tiles in self._base_layers or ()
         )
-        script = f'var {self.get_name()} = geocluster.addClusters({map_name}, "{self._packed}", [{bases}]);'
+        layer = f'geocluster.addClusters({map_name}, "{self._packed}", [{bases}])'
+        script = f"var {self.get_name()} = {layer};"
         if self._base_layers is not None:
-            script += f'\ngeocluster.addLand({map_name}, "{asset("land.b64").strip()}", "{_LAND_CREDIT}");'
+            land = asset("land.b64").strip()
+            script += f'\ngeocluster.addLand({map_name}, "{land}", "{_LAND_CREDIT}");'
         figure.script.add_child(Verbatim(script), name=self.get_name())
 
 
@@ -60,29 +63,26 @@ class ClusterMap(folium.Map):
         self.options["max_zoom"], self._title = _MAX_ZOOM, title
         self.default_js, self.default_css = [], []
 
-    def render(self, **kwargs: Any) -> None:
-        figure = self.get_root()
-        added = [
-            child
-            for child in self._children.values()
-            if not isinstance(child, ClusterLayer | folium.TileLayer)
-        ]
-        figure.header.add_child(
-            Verbatim(f"<title>{html.escape(self._title)}</title>"), name="title"
-        )
+    def render(self, **kwargs: Any) -> Any:
+        figure, own = cast(Figure, self.get_root()), (ClusterLayer, folium.TileLayer)
+        added = [child for child in self._children.values() if not isinstance(child, own)]
+        title = Verbatim(f"<title>{html.escape(self._title)}</title>")
+        figure.header.add_child(title, name="title")
         embed_libraries(figure)
         if added:
             embed_jquery(figure)
         if any(map(_needs_folium_libraries, added)):
-            self.glyphicons_css = folium.Map.glyphicons_css
-            for links, add in (
-                (folium.Map.default_js, self.add_js_link),
-                (folium.Map.default_css, self.add_css_link),
-            ):
-                for name, url in links:
-                    if name not in figure.header._children:
-                        add(name, url)
+            self._link_folium_libraries(embedded=figure.header._children)
         super().render(**kwargs)
+
+    def _link_folium_libraries(self, embedded: Container[str]) -> None:
+        self.glyphicons_css = folium.Map.glyphicons_css
+        for name, url in folium.Map.default_js:
+            if name not in embedded:
+                self.add_js_link(name, url)
+        for name, url in folium.Map.default_css:
+            if name not in embedded:
+                self.add_css_link(name, url)
 
 
 def explore(clusters: Clusters, look: Look, tiles: Any, map_: folium.Map | None) -> folium.Map:
@@ -104,24 +104,18 @@ def explore(clusters: Clusters, look: Look, tiles: Any, map_: folium.Map | None)
 
 def _needs_folium_libraries(element: Any) -> bool:
     """Icons and plugins may use the fonts and scripts that folium links to by default."""
-    plain = type(element).__module__.partition(".plugins")[1] == "" and not isinstance(
-        element, folium.Icon
-    )
-    parts = [
-        *element._children.values(),
-        *filter(None, [getattr(element, "marker", None), getattr(element, "icon", None)]),
-    ]
-    return not plain or any(map(_needs_folium_libraries, parts))
+    if isinstance(element, folium.Icon) or ".plugins" in type(element).__module__:
+        return True
+    held = filter(None, (getattr(element, name, None) for name in ("marker", "icon")))
+    return any(map(_needs_folium_libraries, [*element._children.values(), *held]))
 
 
 def _bounds(clusters: Clusters) -> list[list[float]]:
     places = clusters.labelled.places
     if not places.located.any():
         return [[-60, -180], [75, 180]]
-    lon, lat = (
-        sphere.unwrapped(places.lon[places.located]),
-        places.lat[places.located].clip(-MAX_LATITUDE, MAX_LATITUDE),
-    )
+    lon = sphere.unwrapped(places.lon[places.located])
+    lat = places.lat[places.located].clip(-MAX_LATITUDE, MAX_LATITUDE)
     return [[lat.min(), lon.min()], [lat.max(), lon.max()]]
 
 
@@ -129,23 +123,20 @@ def base_layers(tiles: Any) -> list[folium.TileLayer]:
     """The tiles asked for, and OpenStreetMap to switch to."""
     if tiles is None:
         return []
-    first = (
-        tiles if isinstance(tiles, folium.TileLayer) else _tile_layer(_provider(tiles), show=True)
-    )
+    if not isinstance(tiles, folium.TileLayer):
+        tiles = _tile_layer(_provider(tiles), show=True)
     streets = _tile_layer(xyzservices.providers.OpenStreetMap.Mapnik, show=False)
-    return [first] if first.tiles == streets.tiles else [first, streets]
+    return [tiles] if tiles.tiles == streets.tiles else [tiles, streets]
 
 
 def _provider(tiles: Any) -> xyzservices.TileProvider:
     if isinstance(tiles, str) and "{z}" in tiles:
         return xyzservices.TileProvider(name="Tiles", url=tiles, attribution="Custom tiles")
+    provider = tiles
     try:
-        name = "OpenStreetMap.Mapnik" if str(tiles).lower() == "openstreetmap" else str(tiles)
-        provider = (
-            tiles
-            if isinstance(tiles, xyzservices.TileProvider)
-            else xyzservices.providers.query_name(name)
-        )
+        if not isinstance(tiles, xyzservices.TileProvider):
+            name = "OpenStreetMap.Mapnik" if str(tiles).lower() == "openstreetmap" else str(tiles)
+            provider = xyzservices.providers.query_name(name)
     except ValueError:
         raise GeoclusterError(
             f"tiles={shown(tiles)} is not a known provider. Give a name from xyzservices, such as "

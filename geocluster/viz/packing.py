@@ -38,7 +38,7 @@ def pack(content: dict[str, Any]) -> str:
     planes: list[bytes] = []
 
     def stow(array: np.ndarray) -> dict[str, int]:
-        steps = np.diff(array.astype(np.int32), prepend=np.int32(0))
+        steps: Any = np.diff(array.astype(np.int32), prepend=np.int32(0))
         small = (steps << 1) ^ (steps >> 31)  # Small negative steps become small too.
         offset = sum(map(len, planes))
         planes.append(small.astype("<i4").view(np.uint8).reshape(-1, 4).T.tobytes())

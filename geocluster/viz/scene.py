@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import shapely
+from shapely.affinity import translate
 
 from ..analysis.clusters import Clusters
 from ..analysis.outlines import outline_degrees
@@ -74,41 +75,35 @@ def build_scene(clusters: Clusters, look: Look) -> dict[str, Any]:
     lon = sphere.unwrapped(places.lon[rows])
     middle = (lon.min() + lon.max()) / 2 if rows.size else 0.0
     x, y = mercator(lon, places.lat[rows])
-    probability, run = labelled.numbers_beside("probability"), labelled.run
+    ends = np.bincount(layers, minlength=len(clusters) + 1).cumsum()
+    percent, run = _percent(labelled, rows), labelled.run
+    is_cover, width = run.get("algorithm") == "cover", np.ptp(lon) if rows.size else 0
     scene = {
         "world": WORLD,
         "title": None if look.title is None else str(look.title),
         "captions": [describe_rows(labelled), describe_run(run)],
         "palette": [*PALETTE, NOISE_COLOR],
-        "show": {
-            "outlines": bool(look.outlines),
-            "centroids": bool(look.centroids),
-            "noise": bool(look.noise),
-        },
+        "show": {part: bool(getattr(look, part)) for part in ("outlines", "centroids", "noise")},
         "points": {
             "x": x,
             "y": y,
-            "ends": np.bincount(layers, minlength=len(clusters) + 1).cumsum(),
-            "percent": None
-            if probability is None
-            else np.rint(np.nan_to_num(probability[rows]).clip(0, 1) * 100),
+            "ends": ends,
+            "percent": percent,
             "size": _sizes(clusters, rows),
         },
         "tooltips": [_tooltip(labelled.frame[column].iloc[rows]) for column in columns],
         "clusters": _clusters(clusters, table, middle),
-        "outlines": _outlines(clusters, middle, np.ptp(lon) if rows.size else 0)
-        if look.outlines
-        else None,
-        "serviceRadius": metres(run["parameters"]["radius"])
-        if run.get("algorithm") == "cover"
-        else None,
+        "outlines": _outlines(clusters, middle, width) if look.outlines else None,
+        "serviceRadius": metres(run["parameters"]["radius"]) if is_cover else None,
     }
     stage("Drawing")
     return scene
 
 
-def _near(lon: Floats, middle: float) -> Floats:
-    return lon - 360 * np.round((lon - middle) / 360)
+def _percent(labelled: Labelled, rows: Ints) -> Floats | None:
+    if (probability := labelled.numbers_beside("probability")) is None:
+        return None
+    return np.rint(np.nan_to_num(probability[rows]).clip(0, 1) * 100)
 
 
 def _sizes(clusters: Clusters, rows: Ints) -> Floats | None:
@@ -127,16 +122,15 @@ def _tooltip(column: pd.Series) -> dict[str, Any]:
         digits = 7 if column.dtype.itemsize < 8 else 15
         texts = [f"{number:.{digits}g}" for number in numbers.tolist()]
     else:
-        codes, words = pd.factorize(
-            column.map(str, na_action="ignore") if column.dtype == object else column
-        )
+        hashable = column.map(str, na_action="ignore") if column.dtype == object else column
+        codes, words = pd.factorize(hashable)
         texts = list(map(str, words))
     return {"heading": str(column.name), "texts": texts, "codes": codes}
 
 
 def _clusters(clusters: Clusters, table: pd.DataFrame, middle: float) -> dict[str, Any]:
     lon, lat = clusters.center_degrees
-    x, y = mercator(_near(lon, middle), lat)
+    x, y = mercator(lon + sphere.turns_toward(lon, middle), lat)
     facts = [
         {
             "heading": heading,
@@ -147,18 +141,14 @@ def _clusters(clusters: Clusters, table: pd.DataFrame, middle: float) -> dict[st
         for name, heading in _FACTS.items()
         if table[name].notna().any()
     ]
-    loads = (
-        None
-        if clusters.weight is None
-        else _rounded(table[weight_heading(clusters.weight)], "load")
-    )
-    if loads is not None:
-        facts.insert(0, {"heading": weight_heading(clusters.weight), "values": loads})
+    loads = None
+    if clusters.weight is not None:
+        heading = weight_heading(clusters.weight)
+        loads = _rounded(table[heading], "load")
+        facts.insert(0, {"heading": heading, "values": loads})
     if "site" in table:
-        facts.insert(
-            0,
-            {"heading": "Site", "values": [None if pd.isna(s) else str(s) for s in table["site"]]},
-        )
+        sites = [None if pd.isna(site) else str(site) for site in table["site"]]
+        facts.insert(0, {"heading": "Site", "values": sites})
     return {
         "names": table["name"].tolist(),
         "ids": [str(label) for label in table.index],
@@ -188,22 +178,16 @@ def _rounded(values: pd.Series, name: str) -> list[float | None]:
 
 def _outlines(clusters: Clusters, middle: float, width: float) -> dict[str, Any]:
     polygons, _ = outline_degrees(clusters, "concave", 0)
-    for cluster in np.flatnonzero(shapely.get_num_geometries(polygons) > 1) if width < 300 else ():
-        parts = shapely.get_parts(polygons[cluster])  # Sew up the cut at the antimeridian.
-        moved = [
-            shapely.transform(
-                part, lambda xy: xy + (_near(xy[:, 0].mean(), middle) - xy[:, 0].mean(), 0)
-            )
-            for part in parts
-        ]
-        polygons[cluster] = shapely.union_all(moved, grid_size=1e-9)
+    if width < 300:  # The map is in one piece, so the antimeridian may run through it.
+        for cluster in np.flatnonzero(shapely.get_num_geometries(polygons) > 1):
+            polygons[cluster] = _sewn_up(polygons[cluster], middle)
     vertices, lengths, owners = rings_of(polygons)
-    means = (
-        np.add.reduceat(vertices[:, 0], lengths.cumsum() - lengths) / lengths
-        if lengths.size
-        else lengths
-    )
-    x, y = mercator(
-        vertices[:, 0] + np.repeat(_near(means, middle) - means, lengths), vertices[:, 1]
-    )
+    (lon, lat), ring = vertices.T, np.repeat(np.arange(lengths.size), lengths)
+    shifts = sphere.turns_toward(np.bincount(ring, lon) / lengths, middle)
+    x, y = mercator(lon + shifts[ring], lat)
     return {"x": x, "y": y, "ends": lengths.cumsum(), "owners": owners}
+
+
+def _sewn_up(halves: Any, middle: float) -> Any:
+    moved = [translate(part, sphere.turns_toward(part.centroid.x, middle)) for part in halves.geoms]
+    return shapely.union_all(moved, grid_size=1e-9)
