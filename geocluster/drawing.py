@@ -40,7 +40,8 @@ def label_metres(axis: Any) -> None:
 
     low, high = sorted(axis.get_view_interval())
     if axis.get_scale() == "log":
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,)))
+        steps = (1, 1.5, 2, 3, 5, 7) if high < 30 * low else (1, 2, 5)
+        axis.set_major_locator(LogLocator(subs=steps if high < 1000 * low else (1,)))
         axis.set_minor_formatter(NullFormatter())
     axis.set_major_formatter(lambda m, _: f"{m / 1000:,g} km" if m >= 1000 else f"{m:g} m")
 

@@ -72,7 +72,19 @@ def test_spanning_tree(model, ax):
 def test_single_linkage_plot_accounts_for_every_row(model, ax):
     assert model.single_linkage_tree_.to_pandas()["size"].iloc[-1] == 500
     labels = model.single_linkage_tree_.plot(ax).get_xticklabels()
-    assert len(labels) == 40 and sum(int(label.get_text()) for label in labels) == 500
+    counts = [int(label.get_text()) for label in labels]
+    others = int(ax.get_xlabel().partition("(")[2].split()[0])
+    assert len(counts) == 40 and sum(counts) + others == 500
+
+
+def test_large_trees_show_their_districts_and_not_a_chain_of_strays(ax):
+    rng = np.random.default_rng(0)
+    districts = rng.normal(0, 0.002, (5, 2000, 2)) + np.arange(5)[:, None, None] / 5 + 10
+    model = geocluster.HDBSCAN(5).fit(np.r_[*districts, rng.uniform(10, 11, (10_000, 2))])
+    leaves = model.single_linkage_tree_.plot(ax, max_leaves=5).get_xticklabels()
+    assert [int(leaf.get_text().replace(",", "")) >= 2000 for leaf in leaves] == [True] * 5
+    numbers = model.condensed_tree_.plot(plt.subplots()[1], max_splits=8).texts
+    assert {"0", "1", "2", "3", "4"} <= {number.get_text() for number in numbers}
 
 
 def test_condensed_tree(model, ax):

@@ -53,7 +53,9 @@ def _option(field: "Field[Any]", description: str) -> inspect.Parameter:
     if field.name in PLACE_FILES:
         description += " Give a file."
     common = field.name in {common.name for common in fields(CommonParameters)}
+    flags = [f"--{field.name.replace('_', '-')}"] if field.default is False else []
     option = typer.Option(
+        *flags,
         help=description.replace(", or an array,", ""),
         metavar=None if field.type is bool else _placeholder(field),
         show_default=False if field.default in (None, MISSING) else str(field.default),
@@ -109,6 +111,7 @@ Outputs = Annotated[
         "A file to write: html, png, csv, xlsx, parquet, gpkg or geojson. Repeat for more.",
         "-o",
         "--output",
+        metavar="FILE",
         readable=False,
     ),
 ]

@@ -23,12 +23,12 @@ def lay_flat(tree: BallTree, centers: Points) -> tuple[Floats, Floats]:
 def mark_rims(xy: Floats, bounds: Ints, widths: Floats, across: int) -> tuple[Bools, Bools]:
     """On a grid for each group: one point of each cell at the rim, and all the points there.
 
-    The rim is the cells near an empty one. A group with no cell width keeps every point.
+    A group with no cell width keeps every point.
     """
     one, every = np.ones((2, len(xy)), np.bool_)
 
     def mark(start: int, stop: int) -> None:
-        grid = np.empty((across + 4, across + 4), np.int64)
+        grid = np.empty((across + 8, across + 8), np.int64)
         _mark(xy, bounds, widths, grid, one, every, start, stop)
 
     in_parallel(mark, widths.size, chunk=1 + widths.size // 16 if len(xy) > 50_000 else widths.size)
@@ -59,11 +59,18 @@ def _mark(
             grid[cell // side, cell % side] = -1
         for i in range(bounds[group], bounds[group + 1]):
             grid[_cell(xy, i, widths[group], side // 2)] = i
-        for i in range(bounds[group], bounds[group + 1]):
+        for i in range(bounds[group + 1] - 1, bounds[group] - 1, -1):
             x, y = _cell(xy, i, widths[group], side // 2)
-            every[i] = False
-            for column in range(x - 1, min(x + 2, side)):
-                for row in range(y - 1, min(y + 2, side)):
-                    every[i] |= grid[column, row] < 0
-            on_lattice = x % _LATTICE == 0 and y % _LATTICE == 0
-            one[i] = (every[i] or on_lattice) and grid[x, y] == i
+            stands_for_cell = grid[x, y] == i  # It is the cell's last point, so it comes first.
+            every[i] = _is_on_rim(grid, x, y) if stands_for_cell else every[grid[x, y]]
+            one[i] = stands_for_cell and (every[i] or x % _LATTICE == y % _LATTICE == 0)
+
+
+@inlined
+def _is_on_rim(grid: Ints, x: int, y: int) -> bool:
+    """More than one row of the five by five cells around is empty, which no chance hole makes."""
+    n_empty = 0
+    for column in range(x - 2, x + 3):
+        for row in range(y - 2, y + 3):
+            n_empty += grid[column, row] < 0
+    return n_empty > 5

@@ -45,27 +45,35 @@ class SingleLinkageTree:
         return linkage_matrix(self._rows.merges, np.ones(size))
 
     def plot(self, ax: "Axes | None" = None, max_leaves: int = 40) -> "Axes":
-        """Draw the top of the dendrogram. Each leaf is marked with its number of rows."""
+        """Draw the merges of the largest sets. Each leaf is marked with its number of rows."""
         ax, size = axes_or_new(ax), self._rows.weights.size
         matrix = linkage_matrix(self._rows.merges, np.ones(size))
-        first_shown = max(len(matrix) - max_leaves + 1, 0)
-        floor = matrix[first_shown, 2] / 1.5 if len(matrix) else 1.0
-        counts: list[str] = []
+        sizes, sides = np.append(np.ones(size), matrix[:, 3]), matrix[:, :2].astype(np.int64)
+        # The last merges would be a poor choice: they add one stray at a time.
+        shown = np.argsort(sizes[sides].min(axis=1), kind="stable")[::-1][: max_leaves - 1]
+        floor = matrix[shown, 2].min(initial=2e7) / 1.5
+        larger = np.where(sizes[sides[:, 0]] >= sizes[sides[:, 1]], sides[:, 0], sides[:, 1])
+        next_shown = np.append(np.arange(size), larger)
+        next_shown[size + shown] = size + shown
+        for _ in range(size.bit_length()):  # Each pass doubles the way down the larger sides.
+            next_shown = next_shown[next_shown]
+        counts: list[int] = []
 
         def draw(node: int) -> tuple[float, float]:
-            if node < size + first_shown:
-                counts.append(f"{matrix[node - size, 3] if node >= size else 1:,.0f}")
+            if (merge := next_shown[node] - size) < 0:
+                counts.append(int(sizes[node]))
                 return len(counts) - 1, floor
-            left, right, metres, _ = matrix[node - size]
-            (x0, y0), (x1, y1) = draw(int(left)), draw(int(right))
+            (x0, y0), (x1, y1) = map(draw, sides[merge])
+            metres = matrix[merge, 2]
             ax.plot([x0, x0, x1, x1], [y0, metres, metres, y1], color=PALETTE[0], linewidth=1.2)
             return (x0 + x1) / 2, metres
 
-        shown = size + np.arange(first_shown, len(matrix))
-        for root in np.setdiff1d(shown, matrix[first_shown:, :2]):
+        is_root = np.bincount(sides.ravel(), minlength=sizes.size) == 0
+        for root in np.flatnonzero(is_root & (next_shown >= size)):
             draw(int(root))
-        ax.set_xticks(range(len(counts)), counts, rotation=90, fontsize="small")
+        ax.set_xticks(range(len(counts)), [f"{n:,}" for n in counts], rotation=90, size="small")
         ax.set(yscale="log", ylim=(floor, None), ylabel="Mutual reachability")
-        ax.set(xlabel="Rows", title="Single-linkage tree")
+        others = f"{size - sum(counts):,} more join in smaller sets"
+        ax.set(xlabel=f"Rows ({others})", title="Single-linkage tree")
         label_metres(ax.yaxis)
         return ax

@@ -177,7 +177,8 @@ def _rounded(values: pd.Series, name: str) -> list[float | None]:
 
 
 def _outlines(clusters: Clusters, middle: float, width: float) -> dict[str, Any]:
-    polygons, _ = outline_degrees(clusters, "concave", 0)
+    served = clusters.labelled.fitted_degrees is not None  # What is nearest to a site is convex.
+    polygons, _ = outline_degrees(clusters, "convex" if served else "concave", 0)
     if width < 300:  # The map is in one piece, so the antimeridian may run through it.
         for cluster in np.flatnonzero(shapely.get_num_geometries(polygons) > 1):
             polygons[cluster] = _sewn_up(polygons[cluster], middle)

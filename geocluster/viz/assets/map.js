@@ -19,7 +19,10 @@ async function addClusters(map, packed, baseLayers) {
     if (scene.outlines && show.outlines) paintOutlines(context, view, scene, selected);
     if (scene.serviceRadius && show.circles) paintServiceCircles(context, view, scene);
     if (show.points) points.paint(context, view, show.noise);
-    paintMarks(context, view, scene, selected === null ? order : [selected, ...order.filter((c) => c !== selected)], show);
+    const selectedFirst = selected === null ? order : [selected, ...order.filter((c) => c !== selected)];
+    const [outer, inner] = [map.getContainer(), panel].map((part) => part.getBoundingClientRect());
+    const panelBox = [inner.x - outer.x + view.margin, inner.y - outer.y + view.margin, inner.width, inner.height];
+    paintMarks(context, view, scene, selectedFirst, show, panelBox);
   });
   const panel = createPanel(map, scene, order, (cluster) => {
     selected = cluster;
@@ -42,10 +45,11 @@ async function addClusters(map, packed, baseLayers) {
 
   if (scene.fit) {
     // A frame that is hidden at first, as in a notebook tab, has no size to fit to yet.
-    if (map.getSize().x) zoomTo(points.boxes.slice(show.noise ? 0 : 1));
-    else map.once("resize", () => zoomTo(points.boxes));
+    if (map.getSize().x) zoomTo(points.overview(show.noise));
+    else map.once("resize", () => zoomTo(points.overview(show.noise)));
   }
   layer.addTo(map);
+  panel.ontoggle = () => layer.redraw();
   addSwitches(map, scene, show, baseLayers, () => layer.redraw());
   addTooltip(map, scene, layer, (x, y) => show.points && points.find(layer.view, show.noise, x, y));
   return layer;

@@ -2,17 +2,19 @@ const INK = "#222222";
 const CELL_PX = 4;
 const MOST_LABELS = 60;
 
-/** Remembers which parts of the canvas are taken, so that nothing piles up. */
+/** Remembers which parts of the map are taken, so that nothing piles up or is cut off. */
 class Room {
-  constructor(view) {
+  constructor(view, panelBox) {
+    this.view = view;
     this.columns = Math.ceil(view.width / CELL_PX);
-    this.rows = Math.ceil(view.height / CELL_PX);
-    this.taken = new Uint8Array(this.columns * this.rows);
+    this.taken = new Uint8Array(this.columns * Math.ceil(view.height / CELL_PX));
+    this.claim(...panelBox);
   }
 
   claim(left, top, width, height) {
+    const { view } = this;
+    if (Math.min(left, top, view.width - left - width, view.height - top - height) < view.margin) return false;
     const [x0, y0, x1, y1] = [left, top, left + width, top + height].map((edge) => Math.floor(edge / CELL_PX));
-    if (x0 < 0 || y0 < 0 || x1 >= this.columns || y1 >= this.rows) return false;
     const row = (y) => this.taken.subarray(y * this.columns + x0, y * this.columns + x1 + 1);
     for (let y = y0; y <= y1; y++) if (row(y).includes(1)) return false;
     for (let y = y0; y <= y1; y++) row(y).fill(1);
@@ -21,38 +23,40 @@ class Room {
 }
 
 /** Centres and names, for the largest clusters first and while there is room. */
-function paintMarks(context, view, scene, order, show) {
-  const { x, y, names, areSites, fixed, colors } = scene.clusters;
+function paintMarks(context, view, scene, order, show, panelBox) {
+  const { x, y, areSites, fixed, colors } = scene.clusters;
   const inSight = order.filter((c) => view.sees([x[c], y[c], x[c], y[c]], 0));
   const size = areSites && inSight.length < 300 ? 7 : inSight.length < 100 ? 4 : 2.5;
-  const spacing = inSight.length < 300 ? size : 12;
-  const room = new Room(view);
-  const marked = inSight.filter(
-    (c) => room.claim(view.x(x[c]) - spacing, view.y(y[c]) - spacing, 2 * spacing, 2 * spacing) || inSight.length < 100,
-  );
-  if (show.centroids) {
-    for (const c of marked.slice().reverse()) {
-      context.beginPath();
-      if (areSites) paintSite(context, view.x(x[c]), view.y(y[c]), size, fixed[c] ? null : scene.palette[colors[c]]);
-      else paintCross(context, view.x(x[c]), view.y(y[c]), size);
-    }
-  }
-  if (!show.labels) return;
+  const room = new Room(view, panelBox);
+  const hasRoom = (c, reach) => room.claim(view.x(x[c]) - reach, view.y(y[c]) - reach, 2 * reach, 2 * reach);
+
+  const named = inSight.slice(0, Math.min(MOST_LABELS, (view.width * view.height) / 25000)).filter((c) => hasRoom(c, size));
   Object.assign(context, { font: "600 12px system-ui, sans-serif", textBaseline: "middle", lineJoin: "round" });
-  Object.assign(context, { fillStyle: INK, strokeStyle: "#ffffffe0", lineWidth: 3.5 });
-  let left = Math.min(MOST_LABELS, (view.width * view.height) / 25000);
-  for (const c of marked.slice(0, 300)) {
-    const name = names[c].length > 30 ? `${names[c].slice(0, 29)}…` : names[c];
-    const text = areSites ? `${name} · ${formatNumber(loadOf(scene, c))}` : name;
-    const width = context.measureText(text).width;
-    const gap = spacing + CELL_PX + 1;
-    const spots = [[gap, 0], [-gap - width, 0], [-width / 2, -gap - 8], [-width / 2, gap + 8]];
-    const spot = left > 0 && spots.find(([dx, dy]) => room.claim(view.x(x[c]) + dx, view.y(y[c]) + dy - 8, width, 16));
-    if (!spot) continue;
-    context.strokeText(text, view.x(x[c]) + spot[0], view.y(y[c]) + spot[1]);
-    context.fillText(text, view.x(x[c]) + spot[0], view.y(y[c]) + spot[1]);
-    left--;
+  const labels = show.labels ? named.map((c) => placeLabel(context, room, scene, c, size)).filter(Boolean) : [];
+  const marked = inSight.length < 100 ? inSight : [...named, ...inSight.filter((c) => hasRoom(c, inSight.length < 300 ? size : 12))];
+
+  for (const c of show.centroids ? marked.slice().reverse() : []) {
+    context.beginPath();
+    if (areSites) paintSite(context, view.x(x[c]), view.y(y[c]), size, fixed[c] ? null : scene.palette[colors[c]]);
+    else paintCross(context, view.x(x[c]), view.y(y[c]), size);
   }
+  Object.assign(context, { fillStyle: INK, strokeStyle: "#ffffffe0", lineWidth: 3.5 });
+  for (const label of labels) {
+    context.strokeText(...label);
+    context.fillText(...label);
+  }
+}
+
+/** The text and position of a cluster's label, on whichever side of its mark is free. */
+function placeLabel(context, room, scene, cluster, markSize) {
+  const { x, y, names, areSites } = scene.clusters;
+  const name = names[cluster].length > 30 ? `${names[cluster].slice(0, 29)}…` : names[cluster];
+  const text = areSites ? `${name} · ${formatLoad(loadOf(scene, cluster))}` : name;
+  const [width, gap] = [context.measureText(text).width, markSize + CELL_PX + 1];
+  const sides = [[gap, 0], [-gap - width, 0], [-width / 2, -gap - 8], [-width / 2, gap + 8]];
+  const spots = sides.map(([dx, dy]) => [room.view.x(x[cluster]) + dx, room.view.y(y[cluster]) + dy]);
+  const spot = spots.find(([left, middle]) => room.claim(left, middle - 8, width, 16));
+  return spot && [text, ...spot];
 }
 
 function paintCross(context, x, y, size) {
@@ -85,6 +89,10 @@ function countOf(scene, cluster) {
 
 function loadOf(scene, cluster) {
   return scene.clusters.loads?.[cluster] ?? countOf(scene, cluster);
+}
+
+function formatLoad(value) {
+  return value < 1e5 ? formatNumber(value) : value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 }
 
 function formatNumber(value) {

@@ -46,12 +46,15 @@ function tooltipOf(scene, { row, cluster }) {
 
 /** The title, the caption and the list of clusters, which is filled as it scrolls. */
 function createPanel(map, scene, order, onSelect) {
-  const { names, colors, fixed, areSites } = scene.clusters;
+  const { names, colors, fixed, areSites, loads } = scene.clusters;
   const panel = element("details", "geocluster-panel");
   panel.open = map.getSize().x > NARROW_PX;
   const header = element("summary", "", panel);
   element("span", "geocluster-title", header, scene.title ?? (areSites ? "Sites" : "Clusters"));
-  for (const caption of scene.captions.filter(Boolean)) element("span", "geocluster-caption", header, caption);
+  for (const caption of scene.captions.filter(Boolean)) {
+    const line = element("span", "geocluster-caption", header);
+    for (const phrase of caption.split(/(?<=[·,] )/)) element("span", "", line, phrase);
+  }
   if (fixed.includes(1)) element("span", "geocluster-caption", header, "◆ new site   ■ fixed site");
   const search = order.length > 20 && element("input", "geocluster-search", panel);
   const list = element("div", "geocluster-list", panel);
@@ -63,6 +66,7 @@ function createPanel(map, scene, order, onSelect) {
     element("span", "geocluster-name", row, names[cluster]);
     if (fixed[cluster]) element("span", "geocluster-tag", row, "fixed");
     element("span", "geocluster-count", row, formatNumber(countOf(scene, cluster)));
+    if (loads) element("span", "geocluster-load", row, formatLoad(loads[cluster]));
     row.onclick = () => {
       const again = opened?.previousSibling === row;
       opened?.remove();

@@ -11,6 +11,20 @@ class Points {
     this.colors = colors.map((color) => channels[color]);
   }
 
+  /** The boxes to show at first. A few far strays would shrink all the clusters to a speck. */
+  overview(withNoise) {
+    const clusters = this.boxes.slice(1);
+    if (!withNoise || !clusters.length) return withNoise ? this.boxes : clusters;
+    const edge = (side, pick) => clusters.reduce((best, box) => pick(best, box[side]), clusters[0][side]);
+    const [left, top, right, bottom] = [edge(0, Math.min), edge(1, Math.min), edge(2, Math.max), edge(3, Math.max)];
+    const reach = Math.max(right - left, bottom - top) / 4;
+    let strays = 0;
+    for (let i = 0; i < this.ends[0]; i++) {
+      strays += Math.max(left - this.x[i], this.x[i] - right, top - this.y[i], this.y[i] - bottom) > reach;
+    }
+    return strays && strays < this.x.length / 50 ? clusters : this.boxes;
+  }
+
   /** Call back for each run of points in sight. Run 0 is noise, and run c + 1 is cluster c. */
   eachRun(view, withNoise, visit) {
     for (let run = withNoise ? 0 : 1; run < this.ends.length; run++) {
