@@ -1,0 +1,87 @@
+"""The manual's code and the examples run as they are written."""
+
+import json
+import re
+import runpy
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+import geocluster
+from geocluster.cli import main
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.fixture(autouse=True)
+def users_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(EXAMPLES / "synthetic_hotels.xlsx", "hotels.xlsx")
+    Path("points").mkdir()
+    geocluster.datasets.places().to_parquet("points/part.parquet")
+    yield
+    plt.close("all")
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_in_the_manual(page):
+    code = "\n".join(blocks(page, "python"))
+    exec(compile(code, page.name, "exec"), {"__name__": "__main__"})
+    for written in re.findall(r'\.(?:to_\w+|save\w*)\("([^"]+)"', code):
+        assert Path(written).stat().st_size
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        line
+        for page in PAGES
+        for line in "".join(blocks(page, "sh")).splitlines()
+        if line.startswith("geocluster ")
+    ],
+)
+def test_commands_in_the_manual(command):
+    with pytest.raises(SystemExit) as stop:
+        main(shlex.split(command)[1:])
+    assert stop.value.code == 0
+    assert all(Path(written).exists() for written in re.findall(r"-o (\S+)", command))
+
+
+def run_example(name, monkeypatch, *arguments):
+    monkeypatch.setattr(sys, "argv", [name, *arguments])
+    return runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+
+
+@pytest.mark.parametrize("arguments", [[], ["hotels.xlsx"]])
+def test_hotel_districts_finds_the_streets_that_were_invented(arguments, monkeypatch):
+    out = run_example("hotel_districts.py", monkeypatch, *arguments)["out"]
+    streets = out.cluster.summary(name="street")["name"]
+    assert set(streets) == set(out["street"]) - {"Ring Road"}
+    assert len(pd.read_excel("districts.xlsx", "clusters")) == len(streets)
+    assert "synthetic" in Path("districts.html").read_text("utf-8") or arguments
+
+
+def test_depots_keeps_its_promise(monkeypatch):
+    out = run_example("depots.py", monkeypatch)["within_reach"]
+    assert out["cluster_distance_m"].max() <= 80_000 and out["cluster_fixed"].any()
+    assert Path("depots.html").exists()
+
+
+def test_the_notebook_runs():
+    cells, names = json.loads((EXAMPLES / "tour.ipynb").read_text("utf-8"))["cells"], {}
+    for cell in cells:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    np.testing.assert_array_equal(names["model"].labels_, names["out"]["cluster_id"])
