@@ -47,28 +47,34 @@ class Planes:
         )
         self.xy, self.radii = lay_flat(tree, self.centers)
 
-    @cached_property
-    def convex(self) -> np.ndarray:
-        return in_chunks(shapely.convex_hull, self._lines(self._rims[0] | self._rims[1]))
+    def convex(self, chosen: Bools) -> np.ndarray:
+        one_per_cell, on_rim = self._rims
+        return in_chunks(shapely.convex_hull, self._lines(one_per_cell | on_rim, chosen))
 
     @cached_property
     def is_flat(self) -> Bools:
         """One place or one line. A line that is straight in degrees bends a little here."""
-        length = shapely.length(self.convex) / 2
-        slope = np.abs(self.centers[2]) / np.hypot(*self.centers[:2]).clip(1e-9)
+        x, y = self.xy.T
+        xx, xy, yy = (np.bincount(self.groups, product) for product in (x * x, x * y, y * y))
+        narrow = (xx * yy - xy * xy <= 0.01 * (xx + yy) ** 2) | (self.radii < 1)
+        hulls, up = self.convex(narrow), self.centers[:, narrow]
+        length, slope = shapely.length(hulls) / 2, np.abs(up[2]) / np.hypot(*up[:2]).clip(1e-9)
         bend = np.minimum(length * (1 + slope) / (8 * sphere.EARTH_RADIUS_M), 0.01) * length
-        return shapely.area(self.convex) <= length * (bend + 1e-3)
+        flat = narrow.copy()
+        flat[narrow] = shapely.area(hulls) <= length * (bend + 1e-3)
+        return flat
 
     def concave(self) -> tuple[np.ndarray, Floats]:
         """The hulls, and how far outside each some members may lie."""
         one_per_cell, on_rim = self._rims
         crowded = np.bincount(self.groups, on_rim) > _MOST_ON_RIM
-        lines = self._lines(one_per_cell | (on_rim & ~crowded[self.groups]))
-        hulls, solid = self.convex.copy(), ~self.is_flat
+        kept, solid = one_per_cell | (on_rim & ~crowded[self.groups]), ~self.is_flat
+        hulls = np.empty(solid.size, object)
+        hulls[~solid] = self.convex(~solid)
         classes = np.searchsorted(list(CONCAVITIES), np.diff(self.tree.bounds), "right") - 1
         for number, ratio in enumerate(CONCAVITIES.values()):
             chosen = solid & (classes == number)
-            hulls[chosen] = in_chunks(shapely.concave_hull, lines[chosen], ratio=ratio)
+            hulls[chosen] = in_chunks(shapely.concave_hull, self._lines(kept, chosen), ratio=ratio)
         return hulls, np.where(solid & crowded, self._cell_widths * np.sqrt(2), 0)
 
     @property
@@ -79,9 +85,11 @@ class Planes:
     def _rims(self) -> tuple[Bools, Bools]:
         return mark_rims(self.xy, self.tree.bounds, self._cell_widths, _CELLS_ACROSS)
 
-    def _lines(self, kept: Bools) -> np.ndarray:
-        """A line string through each cluster: far quicker to build than a multi-point."""
-        repeats = kept.astype(np.int64)
-        repeats[self.tree.bounds[:-1]] += 1  # A line needs two points.
+    def _lines(self, kept: Bools, chosen: Bools) -> np.ndarray:
+        """A line string through each chosen cluster: far quicker to build than a multi-point."""
+        if not chosen.any():
+            return np.empty(0, object)
+        repeats = (kept & chosen[self.groups]).astype(np.int64)
+        repeats[self.tree.bounds[:-1]] += chosen  # A line needs two points.
         rows: Ints = np.repeat(np.arange(kept.size), repeats)
-        return shapely.linestrings(self.xy[rows], indices=self.groups[rows])
+        return shapely.linestrings(self.xy[rows], indices=(chosen.cumsum() - 1)[self.groups[rows]])

@@ -37,7 +37,8 @@ def outline_degrees(clusters: Clusters, kind: str, buffer_m: float) -> tuple[np.
         return np.empty(0, object), np.empty(0)
     stage("Outlines")
     planes = Planes(clusters.locations.tree)
-    hulls, slack = planes.concave() if kind == "concave" else (planes.convex, 0.0)
+    everyone = np.ones(len(clusters), bool)
+    hulls, slack = planes.concave() if kind == "concave" else (planes.convex(everyone), 0.0)
     radii = planes.radii + buffer_m
     margins, steps = _tolerances(planes, radii)
     distances = np.maximum(margins, buffer_m) + slack
@@ -58,7 +59,7 @@ def convex_areas_km2(clusters: Clusters) -> Floats:
     planes = Planes(clusters.locations.tree)
     vast: Bools = planes.radii > _WIDEST_PLANE_M
     areas, solid = np.zeros(len(clusters)), ~planes.is_flat & ~vast
-    hulls = shapely.segmentize(planes.convex[solid], 200_000)
+    hulls = shapely.segmentize(planes.convex(solid), 200_000)
     areas[solid] = Rings(hulls, planes.centers[:, solid]).areas_km2()
     for cluster in np.flatnonzero(vast & ~planes.is_flat).tolist():
         areas[cluster] = _vast_outline(planes, cluster, "convex", 0)[1]
@@ -74,11 +75,10 @@ def _tolerances(planes: Planes, radii: Floats) -> tuple[Floats, Floats]:
 
 
 def _grown(hulls: np.ndarray, distances: Floats, steps: Floats, *, smooth: bool) -> np.ndarray:
-    # Chords cut the corners of a buffer, so it is made that much wider.
+    # Chords cut the corners of a buffer, so it is made that much wider. Mitres would lose spikes.
     segments, allowance = (16, 1.003) if smooth else (2, 1.21)
-    return shapely.segmentize(
-        shapely.buffer(hulls, distances * allowance, quad_segs=segments), steps
-    )
+    grown = shapely.buffer(hulls, distances * allowance, quad_segs=segments)
+    return shapely.segmentize(grown, steps)
 
 
 def _vast_outline(

@@ -7,6 +7,7 @@ from shapely.affinity import translate
 
 from ..core import sphere
 from ..core.arrays import Floats, Ints, Points
+from ..core.threads import in_parallel
 
 _WGS84 = Geod(ellps="WGS84")
 _GLOBE_KM2 = 510_065_621.724
@@ -24,8 +25,14 @@ class Rings:
         self._north = centers[2] > 0
 
     def areas_km2(self) -> Floats:
-        rings = map(slice, self.bounds[:-1], self.bounds[1:])
-        areas_m2 = [_WGS84.polygon_area_perimeter(self.lon[r], self.lat[r])[0] for r in rings]
+        areas_m2, bounds = np.empty(self._north.size), self.bounds.tolist()
+
+        def measure(start: int, stop: int) -> None:
+            for number in range(start, stop):
+                ring = slice(bounds[number], bounds[number + 1])
+                areas_m2[number], _ = _WGS84.polygon_area_perimeter(self.lon[ring], self.lat[ring])
+
+        in_parallel(measure, areas_m2.size, chunk=1000)
         return np.abs(areas_m2) / 1e6
 
     def polygons(self) -> np.ndarray:

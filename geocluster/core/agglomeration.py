@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Ints, Points, Records, Vector
+from .arrays import Floats, Ints, Points, Records, Vector, first_positions
 from .balltree import ROUNDING, BallTree, center_of, is_leaf
 from .jit import helper, inlined, kernel
 from .lanes import LANES, broadcast, lane, lanes_below, where
@@ -55,13 +55,13 @@ class _State(NamedTuple):
 
 def agglomerate(tree: BallTree, labels: Ints, goals: Ints, shape: Shape) -> Clusters:
     """Starting from these clusters, merge until each group has no more than its goal."""
-    _, firsts, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    leaders = first_positions(labels, labels.max(initial=0) + 1)[labels]
     index = tree._replace(points=tree.points.copy(), nodes=tree.nodes.copy())
     targets = describe_targets(index)
     targets.node_components[:] = MIXED
     heap_sizes, counts = np.zeros((2, tree.roots.size), np.int64)
     members, heap = np.empty(tree.size, _MEMBER), np.empty(tree.size, np.int64)
-    state = _State(tree.points, members, heap, heap_sizes, counts, firsts[inverse])
+    state = _State(tree.points, members, heap, heap_sizes, counts, leaders)
     most_points = int(np.diff(tree.bounds).max())
 
     def merge(fresh: bool, start: int, stop: int) -> None:

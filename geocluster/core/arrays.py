@@ -28,3 +28,16 @@ def kernel_ready(values: ArrayLike) -> Floats:
 
 def count_true(mask: ArrayLike) -> int:
     return int(np.count_nonzero(mask))
+
+
+def compacted(labels: Ints) -> tuple[Ints, Ints]:
+    """The labels that occur, and each one's position among those: `np.unique` without sorting."""
+    used = np.bincount(labels) > 0
+    return np.flatnonzero(used), (used.cumsum() - 1)[labels]
+
+
+def first_positions(labels: Ints, count: int) -> Ints:
+    """Where each label below `count` first occurs."""
+    firsts = np.empty(count, np.int64)
+    firsts[labels[::-1]] = np.arange(labels.size)[::-1]
+    return firsts

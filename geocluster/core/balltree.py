@@ -67,9 +67,11 @@ class BallTree(NamedTuple):
 def build_tree(points: Points, weights: Floats, keys: Ints, bounds: Ints) -> BallTree:
     """Index points that are sorted by Morton key within the groups that `bounds` delimits."""
     roots = np.empty(bounds.size - 1, np.int64)
-    n_nodes = _split(keys, bounds, np.empty(0, _NODE), roots)
-    tree = BallTree(points, weights, np.empty(n_nodes, _NODE), roots)
-    _split(keys, bounds, tree.nodes, roots)
+    nodes = np.empty(keys.size // 8 + 2 * roots.size, _NODE)  # Mostly enough.
+    if (n_nodes := _split(keys, bounds, nodes, roots)) > nodes.size:
+        nodes = np.empty(n_nodes, _NODE)
+        _split(keys, bounds, nodes, roots)
+    tree = BallTree(points, weights, nodes[:n_nodes], roots)
     in_parallel(_measure_leaves, n_nodes, points, weights, tree.nodes, chunk=4 * NODES_PER_CHUNK)
     _measure_branches(tree.nodes)
     return tree
@@ -103,7 +105,7 @@ def farthest(node: Record, point: Vector) -> float:
 
 @kernel
 def _split(keys: Ints, bounds: Ints, nodes: Records, roots: Ints) -> int:
-    """Lay out the nodes and count them. With no room in `nodes`, only count."""
+    """Lay out the nodes that there is room for, and count them all."""
     stops = local_array(MAX_DEPTH, np.int64)
     n_nodes = 0
     for group in range(roots.size):
@@ -111,7 +113,7 @@ def _split(keys: Ints, bounds: Ints, nodes: Records, roots: Ints) -> int:
         start, stops[0], depth = bounds[group], bounds[group + 1], 0
         while depth >= 0:
             stop = stops[depth]
-            if nodes.size:
+            if n_nodes < nodes.size:
                 node = nodes[n_nodes]
                 node.start, node.stop, node.group = start, stop, group
             n_nodes += 1
@@ -131,10 +133,8 @@ def _split_position(keys: Ints, start: int, stop: int) -> int:
         return (start + stop) // 2
     while high - low > 1:
         middle = (low + high) >> 1
-        if keys[middle] ^ keys[start] < keys[middle] ^ keys[stop - 1]:
-            low = middle
-        else:
-            high = middle
+        is_left = keys[middle] ^ keys[start] < keys[middle] ^ keys[stop - 1]
+        low, high = (middle, high) if is_left else (low, middle)
     return high
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .agglomeration import Shape, agglomerate
-from .arrays import NOISE, Bools, Floats, Ints, Points
+from .arrays import NOISE, Bools, Floats, Ints, Points, compacted, first_positions
 from .balltree import BallTree
-from .core_distance import CENTIMETRE_SQ
 from .locations import merge_locations
 from .prototypes import Matches, Prototypes
+from .spread import mean_directions, metres_to_centers, totals_by_label
 from .threads import stage
 
 UNSAMPLED_ROWS = 20_000
@@ -18,6 +18,7 @@ POINTS_PER_PARTITION = 25_000
 REACH = 5.0
 """A cluster reaches this many times as far from its representatives as its sampled members."""
 
+_LEAST_M2 = 1e-4  # Less scatter than a centimetre is rounding noise.
 _LEAST_VILLAGE = 5  # Fewer points than this can be dense by chance.
 
 
@@ -84,17 +85,10 @@ def fit_sample(
     partitions = -(-sizes // POINTS_PER_PARTITION) if n_partitions is None else n_partitions
     labels = _merge_partitions(sample, np.minimum(partitions, sizes).clip(1), n_clusters, shape)
     if remove_outliers and sample.size:
-        typical = sample.group_weights / sizes
-        phases = (np.maximum(sizes // 3, goals), _slow_growing), (10 * goals, _small_and_sparse)
-        for counts, is_outlier in phases:
-            census = _take_census(sample, agglomerate(sample, labels, counts, shape).labels)
-            doomed = is_outlier(census, typical[census.groups])
-            enough_left = np.bincount(census.groups, ~doomed) >= n_clusters
-            kept = ~(doomed & enough_left[census.groups])[census.labels]
-            sample, labels = sample.subset(kept), census.labels[kept]
+        sample, labels = _drop_outliers(sample, labels, goals, shape)
     clusters = agglomerate(sample, labels, goals, shape)
 
-    ids, owners = np.unique(clusters.owners, return_inverse=True)
+    ids, owners = compacted(clusters.owners)
     groups = sample.groups
     prototypes = Prototypes.of(
         clusters.representatives, owners, groups[clusters.owners], sizes.size
@@ -120,19 +114,41 @@ class _Census(NamedTuple):
     labels: Ints
     """For each point. The other fields are for each cluster."""
     groups: Ints
-    n_points: Ints
+    n_points: Floats
     weights: Floats
     densities: Floats
 
 
+def _drop_outliers(
+    sample: BallTree, labels: Ints, goals: Ints, shape: Shape
+) -> tuple[BallTree, Ints]:
+    """Merge part of the way, and drop the clusters that look like outliers. Then once more."""
+    n_left = sizes = np.diff(sample.bounds)
+    typical = sample.group_weights / sizes
+    phases = (np.maximum(sizes // 3, goals), _slow_growing), (10 * goals, _small_and_sparse)
+    for counts, is_outlier in phases:
+        if (n_left > counts).any():
+            labels = agglomerate(sample, labels, counts, shape).labels
+        census = _take_census(sample, labels)
+        doomed, n_left = is_outlier(census, typical[census.groups]), np.bincount(census.groups)
+        enough_left = np.bincount(census.groups, ~doomed) >= goals
+        kept = ~(doomed & enough_left[census.groups])[census.labels]
+        sample, labels = sample.subset(kept), census.labels[kept]
+    return sample, labels
+
+
 def _take_census(sample: BallTree, labels: Ints) -> _Census:
-    ids, labels, n_points = np.unique(labels, return_inverse=True, return_counts=True)
-    weights = np.bincount(labels, sample.weights).astype(np.float64)
-    sums = np.array([np.bincount(labels, sample.weights * axis) for axis in sample.points])
-    means = sums / weights
-    scatter = np.bincount(labels, sample.weights * ((sample.points - means[:, labels]) ** 2).sum(0))
-    densities = weights / np.maximum(scatter / weights, CENTIMETRE_SQ)
-    return _Census(labels, sample.groups[ids], n_points, weights, densities)
+    ids, labels = compacted(labels)
+    means = mean_directions(sample.points, sample.weights, labels, ids.size)
+    metres = metres_to_centers(sample.points, labels, means)
+    counts = np.ones(sample.size)
+    n_points, weights, _, scatter, _ = totals_by_label(
+        labels, counts, sample.weights, metres, ids.size
+    )
+    groups = sample.groups[first_positions(labels, ids.size)]
+    return _Census(
+        labels, groups, n_points, weights, weights / np.maximum(scatter / weights, _LEAST_M2)
+    )
 
 
 def _slow_growing(census: _Census, typical_weight: Floats) -> Bools:

@@ -18,7 +18,8 @@ def fullness(
     stage("Neighbours")
     enough = min_samples * SLACK
     weight = weight_within(tree, queries, groups, radius_sq, enough)
-    return np.where(weight >= enough, 1.0, weight / min_samples)
+    weight[weight >= enough] = min_samples
+    return np.divide(weight, min_samples, out=weight)
 
 
 def connect(cores: BallTree, radius_sq: float) -> Ints:

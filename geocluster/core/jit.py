@@ -5,10 +5,11 @@ threads wait on each other. So it cannot allocate: callers own all outputs and s
 """
 
 import functools
+import gc
 import hashlib
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -27,6 +28,7 @@ _compile: Any = functools.partial(
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     dispatcher = _compile(function)
+    dispatcher.compile = _collector_paused()(dispatcher.compile)
     try:
         dispatcher._cache = _SourceKeyedCache(function)
     except RuntimeError:  # Nowhere is writable.
@@ -84,6 +86,18 @@ prefetch: Callable[[Any, int], None] = cast(Any, _prefetch)
 
 local_array: Callable[[int, type], Any] = cast(Any, _local_array)
 """An uninitialised array of constant size on the stack, gone when its function returns."""
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes so many objects that Python's garbage collector would add a fifth."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @functools.cache

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, Points, kernel_ready
+from .arrays import Bools, Floats, Ints, Points, first_positions, kernel_ready
 from .balltree import BallTree, build_tree
-from .jit import kernel
+from .jit import kernel, prefetch
 from .ordering import morton_keys
 from .sorting import sort_order
 from .sphere import point_at, put_point
@@ -23,9 +23,7 @@ class Locations(NamedTuple):
 
     def first_rows(self) -> Ints:
         """The first row at each location."""
-        rows = np.empty(self.tree.size, np.int64)
-        rows[self.of_row[::-1]] = np.arange(self.of_row.size)[::-1]
-        return rows
+        return first_positions(self.of_row, self.tree.size)
 
 
 def merge_locations(
@@ -91,6 +89,7 @@ def _merge_runs(
     for location in range(start, stop):
         put_point(points, location, point_at(values, order[firsts[location]]))
     for location in range(start, stop):
+        prefetch(of_row, order[firsts[min(location + 24, stop - 1)]])
         weight = 0.0
         for i in range(firsts[location], firsts[location + 1]):
             weight += values[3, order[i]] if has_weights else 1.0

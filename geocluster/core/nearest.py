@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Ints, Points, Records, Vector, kernel_ready
+from .arrays import Floats, Ints, Points, Record, Records, Vector, kernel_ready
 from .balltree import MAX_DEPTH, NODES_PER_CHUNK, ROUNDING, BallTree, is_leaf, nearest_sq
 from .jit import helper, inlined, kernel, local_array
 from .lanes import (
@@ -16,6 +16,7 @@ from .lanes import (
     bits_of,
     broadcast,
     lane,
+    lane_max,
     lane_min,
     lanes_below,
     load,
@@ -57,10 +58,7 @@ def describe_targets(
         np.zeros(tree.nodes.size, np.int64),
     )
     if core_sq is not None or components is not None:
-        in_parallel(
-            _describe_leaves, tree.nodes.size, tree.nodes, targets, chunk=8 * NODES_PER_CHUNK
-        )
-        describe_branches(tree.nodes, targets)
+        in_parallel(_describe, tree.nodes.size, tree.nodes, targets, chunk=8 * NODES_PER_CHUNK)
     return targets
 
 
@@ -188,30 +186,31 @@ def _search_queries(
 
 
 @kernel
-def _describe_leaves(nodes: Records, targets: Targets, start: int, stop: int) -> None:
-    for n in range(start, stop):
-        leaf = nodes[n]
-        if is_leaf(leaf):
-            least, shared = np.inf, NO_COMPONENT
-            for i in range(leaf.start, leaf.stop):
-                least = min(least, targets.core_sq[i])
-                if targets.core_sq[i] < np.inf:  # An unreachable point spoils no node.
-                    shared = common_component(shared, targets.components[i])
-            targets.least_core_sq[n], targets.node_components[n] = least, shared
-
-
-@kernel
-def describe_branches(nodes: Records, targets: Targets) -> None:
+def _describe(nodes: Records, targets: Targets, start: int, stop: int) -> None:
     least, shared = targets.least_core_sq, targets.node_components
-    for n in range(nodes.size - 1, -1, -1):
-        if not is_leaf(nodes[n]):
+    for n in range(stop - 1, start - 1, -1):
+        if is_leaf(nodes[n]):
+            least[n], shared[n] = _describe_leaf(nodes[n], targets)
+        elif nodes[n].skip > stop:  # Part of it is in another chunk, so claim nothing.
+            least[n], shared[n] = 0.0, MIXED
+        else:
             left, right = n + 1, nodes[n + 1].skip
             least[n] = min(least[left], least[right])
-            shared[n] = common_component(shared[left], shared[right])
+            agree = (
+                shared[left] == shared[right] or min(shared[left], shared[right]) == NO_COMPONENT
+            )
+            shared[n] = max(shared[left], shared[right]) if agree else MIXED
 
 
 @inlined
-def common_component(a: int, b: int) -> int:
-    if a == NO_COMPONENT:
-        return b
-    return a if (b == a) | (b == NO_COMPONENT) else MIXED
+def _describe_leaf(leaf: Record, targets: Targets) -> tuple[float, int]:
+    least_sq, lowest, highest = broadcast(np.inf), broadcast(1 << 62), broadcast(NO_COMPONENT)
+    for i in range(leaf.start, leaf.stop, LANES):
+        used = lanes_below(leaf.stop - i)
+        core_sq = where(used, load_some(targets.core_sq, i, used), np.inf)
+        components, reachable = load_some(targets.components, i, used), core_sq < np.inf
+        least_sq = min(least_sq, core_sq)
+        lowest = where(reachable, min(lowest, components), lowest)
+        highest = where(reachable, max(highest, components), highest)
+    component = lane_max(highest)
+    return lane_min(least_sq), component if lane_min(lowest) >= component else MIXED

@@ -6,7 +6,7 @@ as a lower bound, so few points search twice.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,14 +51,14 @@ def spanning_forest(
 
     in_parallel(_link_downhill, n_nodes, tree, targets, leads.partner, chunk=NODES_PER_CHUNK)
     n_edges = _join_links(leads, components, edges)
-    n_components = number_sets(components)
+    n_components, holders = number_sets(components), np.empty(0, np.int64)
     while n_components > 1:
         targets = describe_targets(tree, core_sq, components)
         bounds = np.full(n_components, below_sq)
-        _seed_bounds(tree, targets, leads, bounds)
-        _search(tree, targets, leads, bounds)
-        parents, lightest = np.arange(n_components), np.full(n_components, -1)
-        n_before, n_edges = n_edges, _join(components, leads, lightest, parents, edges, n_edges)
+        _seed_bounds(components, leads, holders, bounds)
+        holders = _search(tree, targets, leads, bounds)
+        parents, lightest, n_before = np.arange(n_components), np.full(n_components, -1), n_edges
+        n_edges = _join(components, leads, holders, lightest, parents, edges, n_edges)
         if n_edges == n_before:
             break
         n_components = number_sets(parents)
@@ -66,12 +66,19 @@ def spanning_forest(
     return edges.take(slice(n_edges)), components
 
 
-def _search(tree: BallTree, targets: Targets, leads: _Leads, bounds: Floats) -> None:
-    def search(start: int, stop: int) -> None:
-        # Each chunk tightens bounds of its own, so that timing cannot pick among equal edges.
-        _search_leaves(tree, targets, leads, bounds, np.empty_like(bounds), start, stop)
+def _search(tree: BallTree, targets: Targets, leads: _Leads, bounds: Floats) -> Ints:
+    """Bring the leads up to date. Returns the points that hold one."""
+    firsts, holders = tree.nodes["start"], {}
 
-    in_parallel(search, tree.nodes.size, chunk=2 * NODES_PER_CHUNK)
+    def search(start: int, stop: int) -> None:
+        first, last = firsts[start], firsts[stop] if stop < firsts.size else tree.size
+        # Each chunk tightens bounds of its own, so that timing cannot pick among equal edges.
+        own_bounds = np.empty_like(bounds)
+        _search_leaves(tree, targets, leads, bounds, own_bounds, first, last, start, stop)
+        holders[start] = first + np.flatnonzero(leads.partner[first:last] >= 0)
+
+    in_parallel(search, firsts.size, chunk=2 * NODES_PER_CHUNK)
+    return np.concatenate([holders[start] for start in sorted(holders)])
 
 
 @kernel
@@ -101,20 +108,18 @@ def _join_links(leads: _Leads, parents: Ints, edges: Edges) -> int:
     for i in range(parents.size):
         if leads.partner[i] >= 0:
             union(parents, i, leads.partner[i])
-            n_edges = _add_edge(edges, n_edges, leads, i)
+            n_edges, leads.partner[i] = _add_edge(edges, n_edges, leads, i), -1
     return n_edges
 
 
 @kernel
-def _seed_bounds(tree: BallTree, targets: Targets, leads: _Leads, bounds: Floats) -> None:
+def _seed_bounds(components: Ints, leads: _Leads, holders: Ints, bounds: Floats) -> None:
     """Forget edges that have become internal, and bound each component by those that remain."""
-    components = targets.components
-    for i in range(components.size):
-        if leads.partner[i] >= 0:
-            if components[leads.partner[i]] == components[i]:
-                leads.partner[i] = -1
-            else:
-                bounds[components[i]] = min(bounds[components[i]], leads.chord_sq[i])
+    for i in holders:
+        if components[leads.partner[i]] == components[i]:
+            leads.partner[i] = -1
+        else:
+            bounds[components[i]] = min(bounds[components[i]], leads.chord_sq[i])
 
 
 @kernel
@@ -124,18 +129,17 @@ def _search_leaves(
     leads: _Leads,
     shared_bounds: Floats,
     bounds: Floats,
+    first: int,
+    last: int,
     start: int,
     stop: int,
 ) -> None:
     """Find the best edge of each point that could beat its component's bound."""
     nodes, components = tree.nodes, targets.components
-    if start == stop:
-        return
-    first, last = nodes[start].start, nodes[stop].start if stop < nodes.size else components.size
     for i in range(first, last):
         bounds[components[i]] = shared_bounds[components[i]]
-    waiting, count, group = local_array(LANES, np.int64), 0, nodes[start].group
-    n = start
+    waiting, group, n = local_array(LANES, np.int64), nodes[start].group, start
+    count: Any = np.int64(0)  # A literal 0 would make its callee compile twice.
     while n < stop:
         leaf = nodes[n]
         if not is_leaf(leaf):
@@ -196,14 +200,19 @@ def _search_points(
 
 @kernel
 def _join(
-    components: Ints, leads: _Leads, lightest: Ints, parents: Ints, edges: Edges, n_edges: int
+    components: Ints,
+    leads: _Leads,
+    holders: Ints,
+    lightest: Ints,
+    parents: Ints,
+    edges: Edges,
+    n_edges: int,
 ) -> int:
     """Add each component's lightest edge. Only equal edges can close a cycle, so any may go."""
-    for i in range(components.size):
-        if leads.partner[i] >= 0:
-            rival = lightest[components[i]]
-            if rival < 0 or leads.chord_sq[i] < leads.chord_sq[rival]:
-                lightest[components[i]] = i
+    for i in holders:
+        rival = lightest[components[i]]
+        if rival < 0 or leads.chord_sq[i] < leads.chord_sq[rival]:
+            lightest[components[i]] = i
     for component in range(lightest.size):
         i = lightest[component]
         if i >= 0 and union(parents, component, components[leads.partner[i]]):

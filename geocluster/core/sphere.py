@@ -25,6 +25,9 @@ INSIDE_M = 1e-6
 BEYOND_ANTIPODE = 4.001
 """A squared chord longer than any on the globe."""
 
+# Nine terms of the sine and cosine give every digit up to 45 degrees. The smallest come first.
+_TAYLOR = tuple((1 / math.factorial(n + 1), 1 / math.factorial(n)) for n in range(16, -1, -2))
+
 
 def unit_vectors(lon: Floats, lat: Floats) -> Points:
     """Turn degrees into unit vectors. Every way to write one place gives the same vector."""
@@ -166,10 +169,20 @@ def _fill_metres(chord_sq: Floats, metres: Floats, start: int, stop: int) -> Non
 
 @kernel
 def _fill_unit_vectors(lon: Floats, lat: Floats, points: Points, start: int, stop: int) -> None:
-    for i in range(start, stop):
-        east = math.radians(lon[i] - 360 if lon[i] >= 180 else lon[i])
-        north = math.radians(lat[i])
-        ring = 0.0 if abs(lat[i]) == 90 else math.cos(north)
+    for i in range(np.uint64(start), np.uint64(stop)):
+        (sine, cosine), (height, ring) = _sin_cos(lon[i]), _sin_cos(lat[i])
         # Adding zero turns -0.0 into 0.0.
-        x, y, z = ring * math.cos(east) + 0.0, ring * math.sin(east) + 0.0, math.sin(north) + 0.0
-        put_point(points, i, (x, y, z))
+        put_point(points, i, (ring * cosine + 0.0, ring * sine + 0.0, height + 0.0))
+
+
+@inlined
+def _sin_cos(degrees: float) -> tuple[float, float]:
+    """Exact at right angles, so a pole is one place. Unlike the C library's, it vectorises."""
+    quarters = np.rint(degrees / 90)
+    angle = (degrees - 90 * quarters) * (math.pi / 180)
+    sine = cosine = 0.0
+    for odd, even in _TAYLOR:
+        sine, cosine = odd - sine * (angle * angle), even - cosine * (angle * angle)
+    sine, turn = sine * angle, int(quarters)
+    sine, cosine = (cosine, -sine) if turn & 1 else (sine, cosine)
+    return (-sine, -cosine) if turn & 2 else (sine, cosine)

@@ -46,7 +46,7 @@ def fit_frame(model: Clusterer, frame: Any) -> Any:
     model._warn(census.notes + notes, census.n_located, census.n_at_zero)
     run = model._record()
     labelled = each(_attach, partitions, parts, results, shared=(*reading, template, run))
-    meta = put_columns(frame._meta.copy(), template, model.prefix, run)
+    meta = put_columns(frame._meta, template, model.prefix, run)
     return as_frame(labelled, meta, frame.divisions if frame.known_divisions else None)
 
 
@@ -139,7 +139,7 @@ def _attach(
         rows = positions[results["position"]]
         for name, values in columns.items():
             values[rows] = results[name].to_numpy()
-    return put_columns(frame.copy(deep=False), columns, model.prefix, run)
+    return put_columns(frame, columns, model.prefix, run)
 
 
 def _positions(before: Part, now: Part) -> Ints:

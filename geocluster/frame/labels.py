@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..core import sphere
-from ..core.arrays import NO_LOCATION, NOISE, Floats, Ints, Points
+from ..core.arrays import NO_LOCATION, NOISE, Floats, Ints, Points, first_positions
 from ..errors import GeoclusterError, listed
 from .finder import existing
 from .places import Places, locate
@@ -62,9 +62,7 @@ class Labelled:
     @cached_property
     def firsts(self) -> Ints:
         """The position of each cluster's first row."""
-        firsts = np.empty(len(self.ids), np.int64)
-        firsts[self.member_codes[::-1]] = self.members[::-1]
-        return firsts
+        return self.members[first_positions(self.member_codes, len(self.ids))]
 
     @property
     def prefix(self) -> str | None:

@@ -87,10 +87,10 @@ def point_geometry(x: Floats, y: Floats, crs: CRS | None = WGS84) -> Any:
 
 
 def with_geometry(frame: pd.DataFrame, places: Places) -> gpd.GeoDataFrame:
-    """A copy of the frame that is a GeoDataFrame. Every column keeps its values."""
-    copy = frame.copy(deep=not _COPY_ON_WRITE)
+    """The frame as a GeoDataFrame, without changing it. Every column keeps its values."""
     if has_geometry(frame):
-        return copy
+        return frame
+    copy = frame.copy(deep=False)
     geometry = places.geometry
     if geometry is None:
         geometry = point_geometry(places.lon, places.lat)
@@ -101,9 +101,6 @@ def with_geometry(frame: pd.DataFrame, places: Places) -> gpd.GeoDataFrame:
     result = gpd.GeoDataFrame(copy, geometry=name, copy=False)
     result.attrs = copy.attrs
     return result
-
-
-_COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 
 
 def _holds_shapes(column: pd.Series) -> bool:

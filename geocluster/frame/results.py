@@ -59,15 +59,20 @@ def attach(
     return put_columns(with_geometry(frame, places), columns, prefix, run)
 
 
-def put_columns(result: pd.DataFrame, columns: Columns, prefix: str, run: dict[str, Any]) -> Any:
-    """Like `attach`, but in place."""
-    check_free(result.columns, prefix, columns)
-    result.attrs, attrs = {}, result.attrs  # pandas copies them at every step.
-    for column in earlier_run(result.columns, prefix):
-        del result[column]
-    for name, values in as_pandas(columns).items():
-        result.insert(result.shape[1], f"{prefix}_{name}", values)
-    result.attrs = {**attrs, "geocluster": run}
+def put_columns(frame: pd.DataFrame, columns: Columns, prefix: str, run: dict[str, Any]) -> Any:
+    """Like `attach`, but a plain table stays plain."""
+    check_free(frame.columns, prefix, columns)
+    if earlier := earlier_run(frame.columns, prefix):
+        frame = frame.loc[:, ~frame.columns.get_level_values(0).isin(earlier)]
+    padding = ("",) * (frame.columns.nlevels - 1)
+    named: dict[Any, Any] = {
+        f"{prefix}_{name}": values for name, values in as_pandas(columns).items()
+    }
+    if padding:
+        named = {(name, *padding): values for name, values in named.items()}
+    # Joining is quicker than inserting, which would copy each column.
+    result = pd.concat([frame, pd.DataFrame(named, frame.index, copy=False)], axis=1)
+    result.columns.names, result.attrs = frame.columns.names, {**frame.attrs, "geocluster": run}
     return result
 
 
