@@ -225,3 +225,29 @@ def test_progress_is_shown_only_on_request(capsys, monkeypatch):
     assert "Labelling" in capsys.readouterr().err
     HDBSCAN(15).fit(POINTS)
     assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    "reshape",
+    [
+        lambda frame: frame.rename_geometry("where"),
+        lambda frame: frame.assign(other=frame.geometry.to_crs(3857)),
+        lambda frame: frame.set_axis([7] * len(frame)),
+        lambda frame: frame.set_index(["name", "population"]),
+        lambda frame: frame.rename_axis(columns="field"),
+        lambda frame: frame.rename(columns={"name": 0, "population": 0}),
+        lambda frame: frame.set_axis(
+            pd.MultiIndex.from_product([frame.columns, [""]]), axis=1
+        ).set_geometry(("geometry", "")),
+    ],
+)
+def test_a_frame_of_any_layout_comes_back_as_it_was(reshape):
+    towns = geocluster.datasets.places()
+    frame = reshape(towns)
+    before = frame.copy()
+    out = frame.cluster.hdbscan().cluster.dbscan("10 km")
+    assert out.crs == frame.crs and out.active_geometry_name == frame.active_geometry_name
+    pd.testing.assert_frame_equal(out.iloc[:, :-3], before)
+    assert out["cluster_id"].tolist() == towns.cluster.dbscan("10 km")["cluster_id"].tolist()
+    out.iloc[0, 0] = out.iloc[1, 0]
+    pd.testing.assert_frame_equal(frame, before)

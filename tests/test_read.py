@@ -234,3 +234,39 @@ def test_size_limits_look_inside_archives(saved, tmp_path, monkeypatch):
     ):
         with pytest.raises(GeoclusterError, match="holds more than"):
             read(path)
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "cells", "expected"),
+    [
+        (",", ['"1,500"', "12"], [1500, 12]),
+        (",", ['"1,200.25"', "0.5"], [1200.25, 0.5]),
+        (";", ["1.200,25", "80,5"], [1200.25, 80.5]),
+        (";", ["1\u00a0200,25", "80"], [1200.25, 80]),
+        (";", ["1,500", "12"], [1.5, 12]),
+        (";", ["1.500", "12"], ["1.500", "12"]),
+        (",", ["612 345 678", "699 111 222"], ["612 345 678", "699 111 222"]),
+    ],
+)
+def test_thousands_separators(tmp_path, delimiter, cells, expected):
+    degrees = "31,2;121,5" if delimiter == ";" else "31.2,121.5"
+    lines = ["lat,lon,n".replace(",", delimiter), *(degrees + delimiter + cell for cell in cells)]
+    (tmp_path / "a.csv").write_text("\n".join(lines), "utf-8")
+    assert read(tmp_path / "a.csv")["n"].tolist() == expected
+
+
+def test_a_point_that_could_mark_thousands_is_not_guessed(tmp_path):
+    cells = {"lat": ["31.240", "31.250"], "lon": 121.5, "rooms": [12, "1.500"], "km": [12, 1.234]}
+    pd.DataFrame(cells).to_excel(tmp_path / "a.xlsx", index=False)
+    hotels = read(tmp_path / "a.xlsx")
+    assert hotels.geometry.y.tolist() == [31.24, 31.25] and hotels["km"].tolist() == [12, 1.234]
+    with pytest.raises(GeoclusterError, match=r"'1\.500'.*thousands"):
+        hotels.cluster.kmeans(1, weight="rooms")
+
+
+def test_geojson_whose_coordinates_are_text_is_reported(tmp_path):
+    point = '{"type": "Point", "coordinates": ["121.5", "31.2"]}'
+    feature = f'{{"type": "Feature", "properties": {{}}, "geometry": {point}}}'
+    (tmp_path / "a.geojson").write_text(f'{{"type": "FeatureCollection", "features": [{feature}]}}')
+    with pytest.warns(GeoclusterWarning, match="must be numbers"):
+        assert len(read(tmp_path / "a.geojson")) == 1

@@ -63,6 +63,8 @@ def checked_degrees(
         if np.abs(lon[wrong]).max() <= 90 and np.abs(lat[wrong]).max() <= 360:
             swap = f'lon="{names[1]}", lat="{names[0]}"' if names else "longitude (x) first"
             cure = f"Longitude and latitude look swapped: try {swap}."
+            if np.nanmax(np.abs(lon)) > 90:  # Swapping all the rows would be no better.
+                cure = "Longitude and latitude may be swapped in those rows. Correct or drop them."
         raise _out_of_range("Latitude must be within [-90, 90]", lat, wrong, index, cure)
     if (wrong := np.abs(lon - 90) > 270 + _ROUNDING_DEG).any():
         raise _out_of_range("Longitude must be within [-180, 360]", lon, wrong, index, _DECLARE)

@@ -23,6 +23,9 @@ PAIR = re.compile(
     re.IGNORECASE,
 )
 
+COULD_BE_THOUSANDS = r"^-?(0|[1-9][0-9]{0,2}(\.[0-9]{3})*)$"
+"""If all of a column of text is like this, its 1.500 may be one and a half, or fifteen hundred."""
+
 _BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"}
 _PLAIN = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _NUMBER = r"\d+(?:\.\d+)?"
@@ -39,6 +42,11 @@ def is_blank(column: pd.Series) -> np.ndarray:
     """Empty cells, and the usual ways of writing that there is no value."""
     words = column.astype("string").str.strip().str.lower()
     return np.asarray(column.isna() | words.isin(_BLANKS), bool)
+
+
+def has_doubtful_points(texts: pd.Series) -> bool:
+    is_dotted = texts.str.contains(".", regex=False).any()
+    return bool(is_dotted and texts.str.strip().str.match(COULD_BE_THOUSANDS).all())
 
 
 def parse_numbers(column: pd.Series, axis: Axis) -> Floats:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Bools, Floats, Ints
-from ..errors import GeoclusterError, first_offenders
+from ..errors import GeoclusterError, first_offenders, shown
 from .finder import existing
+from .text import has_doubtful_points
 
 
 def index_of(data: Any) -> pd.Index:
@@ -40,7 +41,7 @@ def read_weights(data: Any, weight: Any, used: Bools) -> Floats | None:
     if weight is None:
         return None
     column = values_of(data, weight, "weight")
-    numbers = column if column.dtype.kind in "biuf" else pd.to_numeric(column.astype(str), "coerce")
+    numbers = column if column.dtype.kind in "biuf" else _weights_from_text(column)
     weights = numbers.to_numpy(np.float64, na_value=np.nan)
     if (wrong := used & ~((weights >= 0) & (weights < np.inf))).any():
         raise GeoclusterError(
@@ -49,6 +50,17 @@ def read_weights(data: Any, weight: Any, used: Bools) -> Floats | None:
             "Correct them, fill missing ones with fillna(0), or drop those rows."
         )
     return weights
+
+
+def _weights_from_text(column: pd.Series) -> pd.Series:
+    texts = column.dropna()
+    if pd.api.types.infer_dtype(texts) == "string" and has_doubtful_points(texts):
+        example = texts[texts.str.contains(".", regex=False)].iloc[0]
+        raise GeoclusterError(
+            f"The weights are text such as {shown(example)}, whose point could mark decimals or "
+            "thousands. Turn them into numbers, or save them without separators."
+        )
+    return pd.to_numeric(column.astype(str), "coerce")
 
 
 def key_columns(data: Any, by: Any) -> list[pd.Series]:

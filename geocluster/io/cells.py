@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..frame.finder import candidate_sources, named_sources
+from ..frame.text import COULD_BE_THOUSANDS
 
 HEADER_SEARCH_ROWS = 60
 
@@ -18,6 +19,7 @@ _TRUE, _FALSE = pa.array(["True", "TRUE", "true"]), pa.array(["False", "FALSE", 
 # A leading zero or plus, or more digits than a number holds, marks a code and not a quantity.
 _WHOLE = r"^-?(0|[1-9][0-9]{0,17})$"
 _DECIMAL = r"^-?((0|[1-9][0-9]{0,14})(\.[0-9]+)?|\.[0-9]+|[0-9](\.[0-9]+[eE][-+]?|[eE][-+])[0-9]+)$"
+_SPACES = " \u00a0\u202f"
 
 
 def find_header(rows: Sequence[Sequence[str]], lon: Hashable, lat: Hashable) -> int | None:
@@ -73,15 +75,33 @@ def _parsed(column: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray | N
         text = pc.if_else(missing, None, text)
     if _all_match(text, _WHOLE):
         return text.cast(pa.int64())
+    if decimal_comma and _all_match(text, COULD_BE_THOUSANDS):
+        return None
+    if _is_grouped(text, decimal_comma):
+        marks = f"[{'.' if decimal_comma else ','}{_SPACES}]"
+        text = pc.replace_substring_regex(text, marks, "")
+        if _all_match(text, _WHOLE):
+            return text.cast(pa.int64())
     if decimal_comma:
-        if _all_match(text, r"^-?[0-9]{1,3}(\.[0-9]{3})*$"):
-            return None  # 1.234 could be over a thousand.
         text = pc.replace_substring(text, ",", ".")
     if _all_match(text, _DECIMAL):
         return text.cast(pa.float64())
     if pc.all(pc.is_in(text.drop_null(), pa.concat_arrays([_TRUE, _FALSE]))).as_py():
         return pc.if_else(text.is_valid(), pc.is_in(text, _TRUE), None)
     return None
+
+
+def _is_grouped(text: pa.ChunkedArray, decimal_comma: bool) -> bool:
+    """Like 1,200.5 or 1 200,5. With spaces alone, they could be telephone numbers."""
+    group, point = (".", ",") if decimal_comma else (",", ".")
+    pattern = f"^-?(0|[1-9][0-9]{{0,2}}([{group}{_SPACES}][0-9]{{3}})*)([{point}][0-9]+)?$"
+    if not _all_match(text[:200], pattern) or not _any_match(text, f"[{group}{_SPACES}]"):
+        return False
+    return _all_match(text, pattern) and _any_match(text, "[,.]")
+
+
+def _any_match(text: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(text, pattern)).as_py())
 
 
 def _all_match(text: pa.ChunkedArray, pattern: str) -> bool:

@@ -16,7 +16,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
-from ..errors import GeoclusterError
+from ..errors import GeoclusterError, warn
 from ..frame.finder import find_source
 from ..frame.places import has_geometry, locate_table, with_geometry
 from ..frame.text import Axis, is_blank, parse_numbers
@@ -64,6 +64,11 @@ def read(
     else:
         table = _read_gis(file, sheet, encoding)
     if has_geometry(table) and lon is None and lat is None:
+        if len(table) and table.geometry.isna().all():
+            warn(
+                f"No row of {file.name} has a geometry that can be read. In GeoJSON, coordinates "
+                "must be numbers, not text. If columns hold them, name those with lon= and lat=."
+            )
         return table if declared is None else table.set_crs(declared, allow_override=True)
     return _located(pd.DataFrame(table), lon, lat, declared)
 

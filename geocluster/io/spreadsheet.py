@@ -10,6 +10,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ..errors import GeoclusterError, listed, warn
+from ..frame.text import has_doubtful_points
 from .cells import HEADER_SEARCH_ROWS, find_header, table_of, typed, widest_row
 
 OWN_SHEETS = ["clusters", "points", "parameters"]
@@ -83,4 +84,8 @@ def _column(cells: Sequence[Any]) -> pd.Series:
     if kinds and kinds <= {datetime.date, datetime.datetime}:
         return pd.to_datetime(pd.Series([cell or None for cell in cells]))
     texts = [text if (text := _text(cell)).strip() else None for cell in cells]
+    if str in kinds:  # Only a cell of text can have a point for thousands.
+        words = pd.Series([cell for cell in cells if cell and isinstance(cell, str)])
+        if has_doubtful_points(words):
+            return pd.Series(texts)
     return typed(pa.chunked_array([texts], pa.string()))

@@ -92,7 +92,7 @@ function loadOf(scene, cluster) {
 }
 
 function formatLoad(value) {
-  return value < 1e5 ? formatNumber(value) : value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+  return value < 1e4 ? formatNumber(value) : value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 }
 
 function formatNumber(value) {

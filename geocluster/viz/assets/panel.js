@@ -91,7 +91,7 @@ function createPanel(map, scene, order, onSelect) {
   function fitToMap() {
     const { x, y } = map.getSize();
     panel.style.width = `${Math.min(290, x - 76)}px`;
-    list.style.maxHeight = `${Math.max(80, x > NARROW_PX ? y - 220 : 0.35 * y)}px`;
+    list.style.maxHeight = `${Math.max(80, x > NARROW_PX ? y - (search ? 210 : 170) : 0.35 * y)}px`;
   }
   map.on("resize", fitToMap);
   fitToMap();
