@@ -57,6 +57,8 @@ def sizes():
         for frame in frames[:2]
     )
     yield _growth("hdbscan, n // 50", frames[1], smaller, run)
+    smaller, run = (measure(_call(frame, "dbscan", eps="1000 km"), 3) for frame in frames[:2])
+    yield _growth("dbscan, all within eps", frames[1], smaller, run)
 
 
 def _growth(name, frame, smaller, run):

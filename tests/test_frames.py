@@ -7,6 +7,7 @@ import pytest
 import shapely
 
 from geocluster import HDBSCAN, GeoclusterError, GeoclusterWarning, KMeans
+from geocluster.datasets import places
 from geocluster.frame.places import locate
 from geocluster.units import metres
 
@@ -242,7 +243,7 @@ def test_progress_is_shown_only_on_request(capsys, monkeypatch):
     ],
 )
 def test_a_frame_of_any_layout_comes_back_as_it_was(reshape):
-    towns = geocluster.datasets.places()
+    towns = places()
     frame = reshape(towns)
     before = frame.copy()
     out = frame.cluster.hdbscan().cluster.dbscan("10 km")

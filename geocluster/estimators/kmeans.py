@@ -65,7 +65,7 @@ class KMeans(KMeansParameters, SitedClusterer):
         self.n_iter_ = int(n_steps.max())
         if deadline.was_hit:
             excess = f"it costs {self._excess:.1%} more than the bound for its centres"
-            notes.append(deadline.note("" if self.capacity is None else excess))
+            notes.append(deadline.note(excess if 0 < self._excess < np.inf else ""))
         return columns
 
     def _place_centers(self, tree: BallTree, runs: Runs, deadline: Deadline) -> tuple[Runs, Ints]:
@@ -139,7 +139,7 @@ class KMeans(KMeansParameters, SitedClusterer):
                 )
             runs.centers[:, sites], labels[own] = found.centers, found.labels + sites.start
             cost, self.bound_ = cost + found.cost, self.bound_ + found.bound
-        self._excess = cost / self.bound_ - 1 if self.bound_ else float(cost > 0)
+        self._excess = cost / self.bound_ - 1 if self.bound_ else np.inf if cost else 0.0
         self.optimal_ = self._excess < 1e-6
         return labels
 

@@ -64,14 +64,11 @@ def put_columns(frame: pd.DataFrame, columns: Columns, prefix: str, run: dict[st
     check_free(frame.columns, prefix, columns)
     if earlier := earlier_run(frame.columns, prefix):
         frame = frame.loc[:, ~frame.columns.get_level_values(0).isin(earlier)]
-    padding = ("",) * (frame.columns.nlevels - 1)
-    named: dict[Any, Any] = {
-        f"{prefix}_{name}": values for name, values in as_pandas(columns).items()
-    }
-    if padding:
-        named = {(name, *padding): values for name, values in named.items()}
-    # Joining is quicker than inserting, which would copy each column.
-    result = pd.concat([frame, pd.DataFrame(named, frame.index, copy=False)], axis=1)
+    named = {f"{prefix}_{name}": values for name, values in as_pandas(columns).items()}
+    if frame.columns.nlevels > 1:
+        result = frame.assign(**named)
+    else:  # Joining is quicker than assigning, which copies each column.
+        result = pd.concat([frame, pd.DataFrame(named, frame.index, copy=False)], axis=1)
     result.columns.names, result.attrs = frame.columns.names, {**frame.attrs, "geocluster": run}
     return result
 
