@@ -13,6 +13,7 @@ from geocluster.core.locations import merge_locations
 from geocluster.core.nearest import nearest
 from geocluster.core.sorting import sort_order
 from geocluster.core.spanning_tree import spanning_forest
+from geocluster.core.threads import in_parallel
 from geocluster.core.within import pairs_within, weight_within
 
 from . import oracles, shapes
@@ -122,3 +123,12 @@ def test_spanning_tree_is_minimal(points, k):
     )
     np.testing.assert_allclose(found, reach[edges.sources, edges.targets], rtol=1e-11, atol=1e-6)
     assert not components.any()
+
+
+@pytest.mark.parametrize("slow", [False, True])
+def test_chunks_cover_the_range_once_and_errors_reach_the_caller(slow):
+    seen = []
+    in_parallel(lambda start, stop: seen.extend(range(start, stop)), 10, chunk=3, slow=slow)
+    assert sorted(seen) == list(range(10))
+    with pytest.raises(ZeroDivisionError):
+        in_parallel(lambda start, stop: 1 / (start - 6), 10, chunk=3, slow=slow)

@@ -41,7 +41,8 @@ def seed(
         books = _Books(np.empty(tree.size), errors, worst_sq, np.empty(tree.nodes.size, np.int64))
         _seed(tree, runs, draws, ceiling_sq, books, start, stop)
 
-    in_parallel(fill, runs.groups.size, chunk=1 + 30_000 * tree.roots.size // (tree.size + 1))
+    chunk = 1 + 30_000 * tree.roots.size // (tree.size + 1)
+    in_parallel(fill, runs.groups.size, chunk=chunk, slow=most_centers > 2000)
     return runs
 
 

@@ -29,7 +29,7 @@ def swap_centers(tree: BallTree, runs: Runs) -> Floats:
         scratch = np.empty(most_points, _SERVICE), closing_cost, change
         _search(tree.points, tree.weights, bounds, runs, *scratch, totals, start, stop)
 
-    in_parallel(search, totals.size, chunk=1 + 50_000 // most_points**2)
+    in_parallel(search, totals.size, chunk=1 + 50_000 // most_points**2, slow=most_points > 1000)
     return totals
 
 

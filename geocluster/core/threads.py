@@ -8,7 +8,7 @@ import functools
 import os
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -41,14 +41,18 @@ def stage(name: str) -> None:
 
 
 def in_parallel(
-    work: Callable[..., Any], size: int, *arguments: Any, chunk: int = ROWS_PER_CHUNK
+    work: Callable[..., Any],
+    size: int,
+    *arguments: Any,
+    chunk: int = ROWS_PER_CHUNK,
+    slow: bool = False,
 ) -> None:
     """Call `work(*arguments, start, stop)` for consecutive chunks of `range(size)`.
 
     Chunk boundaries do not depend on the number of threads, so neither do results. The calling
-    thread takes chunks too, and notices Ctrl-C between them.
+    thread takes chunks too, and notices Ctrl-C between them. If they are `slow`, it only waits.
     """
-    if size <= chunk:
+    if size <= chunk and not slow:
         work(*arguments, 0, size)
         return
     starts = deque(range(0, size, chunk))
@@ -61,11 +65,29 @@ def in_parallel(
         finally:
             starts.clear()
 
-    others = [_pool().submit(drain) for _ in range(min(_thread_count(), len(starts)) - 1)]
+    n_threads = min(_thread_count(), len(starts))
+    if slow:
+        _watch(drain, n_threads, starts)
+        return
+    others = [_pool().submit(drain) for _ in range(n_threads - 1)]
     drain()
     for other in others:
         if not other.cancel():
             other.result()
+
+
+def _watch(drain: Callable[[], None], n_threads: int, starts: deque[int]) -> None:
+    """Threads of their own, because a caller that is in the pool must not wait for the pool."""
+    pool, total = ThreadPoolExecutor(n_threads, thread_name_prefix="geocluster"), len(starts)
+    try:
+        workers = [pool.submit(drain) for _ in range(n_threads)]
+        while wait(workers, timeout=0.1).not_done:
+            _report(max(total - len(starts) - n_threads, 0) / total)
+        for worker in workers:
+            worker.result()
+    finally:
+        starts.clear()
+        pool.shutdown(wait=False)
 
 
 def _pop(starts: deque[int]) -> int | None:
