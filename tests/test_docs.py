@@ -69,7 +69,7 @@ def test_hotel_districts_finds_the_streets_that_were_invented(arguments, monkeyp
     out = run_example("hotel_districts.py", monkeypatch, *arguments)["out"]
     streets = out.cluster.summary(name="street")["name"]
     assert set(streets) == set(out["street"]) - {"Ring Road"}
-    assert len(pd.read_excel("districts.xlsx", "clusters")) == len(streets)
+    assert len(pd.read_excel("districts.xlsx", "clusters", engine="openpyxl")) == len(streets)
     assert "synthetic" in Path("districts.html").read_text("utf-8") or arguments
 
 

@@ -65,8 +65,10 @@ def put_columns(frame: pd.DataFrame, columns: Columns, prefix: str, run: dict[st
     if earlier := earlier_run(frame.columns, prefix):
         frame = frame.loc[:, ~frame.columns.get_level_values(0).isin(earlier)]
     named = {f"{prefix}_{name}": values for name, values in as_pandas(columns).items()}
-    if frame.columns.nlevels > 1:
-        result = frame.assign(**named)
+    if padding := ("",) * (frame.columns.nlevels - 1):
+        result = frame.copy()
+        for name, values in named.items():
+            result[name, *padding] = values
     else:  # Joining is quicker than assigning, which copies each column.
         result = pd.concat([frame, pd.DataFrame(named, frame.index, copy=False)], axis=1)
     result.columns.names, result.attrs = frame.columns.names, {**frame.attrs, "geocluster": run}
