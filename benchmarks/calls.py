@@ -50,6 +50,7 @@ def interfaces():
                     ),
                     "Dask": partial(_on_dask, lazy, algorithm, options),
                 }
+                ways["Dask"]()  # The workers' imports would pass for one long call.
                 yield {"rows": n, "call": algorithm} | {
                     f"{way}, s": measure(call, 1).seconds for way, call in ways.items()
                 }

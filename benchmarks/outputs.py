@@ -48,7 +48,9 @@ def _in_browser(path):
         tab = Tab(browser, path)
         opened = time.perf_counter()
         tab.on_map("void map.zoomIn(1, {animate: false})")
-        return {"open, s": opened - start, "zoom, s": time.perf_counter() - opened}
+        zoomed = time.perf_counter()
+        tab.page.wait_for_timeout(1000)  # Let the blocked requests for tiles end.
+        return {"open, s": opened - start, "zoom, s": zoomed - opened}
 
 
 def read():

@@ -75,16 +75,18 @@ def _parsed(column: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray | N
         text = pc.if_else(missing, None, text)
     if _all_match(text, _WHOLE):
         return text.cast(pa.int64())
+    if not decimal_comma and _all_match(text, _DECIMAL):
+        return text.cast(pa.float64())
     if decimal_comma and _all_match(text, COULD_BE_THOUSANDS):
         return None
-    if _is_grouped(text, decimal_comma):
+    if grouped := _is_grouped(text, decimal_comma):
         marks = f"[{'.' if decimal_comma else ','}{_SPACES}]"
         text = pc.replace_substring_regex(text, marks, "")
         if _all_match(text, _WHOLE):
             return text.cast(pa.int64())
     if decimal_comma:
         text = pc.replace_substring(text, ",", ".")
-    if _all_match(text, _DECIMAL):
+    if (grouped or decimal_comma) and _all_match(text, _DECIMAL):
         return text.cast(pa.float64())
     if pc.all(pc.is_in(text.drop_null(), pa.concat_arrays([_TRUE, _FALSE]))).as_py():
         return pc.if_else(text.is_valid(), pc.is_in(text, _TRUE), None)
