@@ -49,7 +49,12 @@ async function addClusters(map, packed, baseLayers) {
     else map.once("resize", () => zoomTo(points.overview(show.noise)));
   }
   layer.addTo(map);
-  panel.ontoggle = () => layer.redraw();
+  let drawnOpen = panel.open;
+  panel.ontoggle = () => {
+    // Opening the panel at the start fires this too, and the points are already drawn.
+    if (panel.open !== drawnOpen) layer.redraw();
+    drawnOpen = panel.open;
+  };
   addSwitches(map, scene, show, baseLayers, () => layer.redraw());
   addTooltip(map, scene, layer, (x, y) => show.points && points.find(layer.view, show.noise, x, y));
   return layer;
