@@ -70,7 +70,8 @@ def test_hotel_districts_finds_the_streets_that_were_invented(arguments, monkeyp
     streets = out.cluster.summary(name="street")["name"]
     assert set(streets) == set(out["street"]) - {"Ring Road"}
     assert len(pd.read_excel("districts.xlsx", "clusters", engine="openpyxl")) == len(streets)
-    assert "synthetic" in Path("districts.html").read_text("utf-8") or arguments
+    sheet = arguments[0] if arguments else "synthetic_hotels.xlsx"
+    assert f"Hotel districts in {sheet}" in Path("districts.html").read_text("utf-8")
 
 
 def test_depots_keeps_its_promise(monkeypatch):
