@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..core import threads
-from ..core.arrays import Floats
+from ..core.arrays import Floats, compacted
 from ..core.locations import merge_locations
 from ..core.spread import mean_directions, metres_to_centers
 from ..errors import GeoclusterError, listed, warn
@@ -96,7 +96,7 @@ def _measure(
     scores = cheap_scores(labels, counts, tree.weights, metres, counts.sum())
     if costly:
         inside = labels >= 0
-        ids, codes = np.unique(labels[inside], return_inverse=True)
+        ids, codes = compacted(labels[inside])
         clusters = merge_locations(tree.points[:, inside], counts[inside], codes, ids.size).tree
         scores |= {name: COSTLY[name](clusters, counts.sum()) for name in costly}
     return scores

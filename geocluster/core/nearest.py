@@ -196,10 +196,14 @@ def _describe(nodes: Records, targets: Targets, start: int, stop: int) -> None:
         else:
             left, right = n + 1, nodes[n + 1].skip
             least[n] = min(least[left], least[right])
-            agree = (
-                shared[left] == shared[right] or min(shared[left], shared[right]) == NO_COMPONENT
-            )
-            shared[n] = max(shared[left], shared[right]) if agree else MIXED
+            shared[n] = _common_component(shared[left], shared[right])
+
+
+@inlined
+def _common_component(a: int, b: int) -> int:
+    if a == NO_COMPONENT:
+        return b
+    return a if (b == a) | (b == NO_COMPONENT) else MIXED
 
 
 @inlined

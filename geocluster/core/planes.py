@@ -23,7 +23,7 @@ def lay_flat(tree: BallTree, centers: Points) -> tuple[Floats, Floats]:
 def mark_rims(xy: Floats, bounds: Ints, widths: Floats, across: int) -> tuple[Bools, Bools]:
     """On a grid for each group: one point of each cell at the rim, and all the points there.
 
-    A group with no cell width keeps every point.
+    The first also has a sparse lattice inside. A group with no cell width keeps every point.
     """
     one, every = np.ones((2, len(xy)), np.bool_)
 

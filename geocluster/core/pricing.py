@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import Floats, Ints, Points, Vector
 from .jit import inlined, kernel
-from .sphere import arc_metres, point_at, squared_chord
+from .sphere import metres_to, point_at
 from .threads import in_parallel
 
 
@@ -37,7 +37,7 @@ def pack(
 
 @inlined
 def _cost(market: Market, point: Vector, c: int) -> float:
-    metres = arc_metres(squared_chord(point, point_at(market.centers, c)))
+    metres = metres_to(market.centers, c, point)
     return market.prices[c] + (metres * metres if market.squared else metres)
 
 

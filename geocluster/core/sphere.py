@@ -161,6 +161,11 @@ def arc_metres(chord_sq: float) -> float:
     return chord_sq
 
 
+@inlined
+def metres_to(points: Points, index: int, point: Vector) -> float:
+    return arc_metres(squared_chord(point, point_at(points, index)))
+
+
 @kernel
 def _fill_metres(chord_sq: Floats, metres: Floats, start: int, stop: int) -> None:
     for i in range(start, stop):

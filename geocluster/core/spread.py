@@ -4,7 +4,7 @@ import numpy as np
 
 from .arrays import Floats, Ints, Points
 from .jit import kernel
-from .sphere import arc_metres, point_at, squared_chord
+from .sphere import metres_to, point_at
 from .threads import in_parallel
 
 
@@ -47,7 +47,7 @@ def _measure(
     for i in range(start, stop):
         metres[i] = 0.0
         if labels[i] >= 0:
-            metres[i] = arc_metres(squared_chord(point_at(points, i), point_at(centers, labels[i])))
+            metres[i] = metres_to(centers, labels[i], point_at(points, i))
 
 
 @kernel

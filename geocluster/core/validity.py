@@ -7,12 +7,20 @@ import numpy as np
 from .arrays import Floats, Ints, Points, Vector
 from .balltree import BallTree, center_of, is_leaf
 from .centers import Members, means
-from .jit import helper, inlined, kernel
+from .jit import helper, kernel
 from .lloyd import Cloud
 from .locations import merge_locations
 from .nearest import describe_targets, nearest
 from .spanning_tree import spanning_forest
-from .sphere import arc_metres, normalized, point_at, squared_chord, to_chord_sq, to_metres
+from .sphere import (
+    arc_metres,
+    metres_to,
+    normalized,
+    point_at,
+    squared_chord,
+    to_chord_sq,
+    to_metres,
+)
 from .spread import metres_to_centers
 from .threads import in_parallel, stage
 
@@ -75,16 +83,11 @@ def dbcv(tree: BallTree, n_rows: float) -> float:
     return float(tree.group_weights @ validity / n_rows)
 
 
-@inlined
-def _metres_to(points: Points, i: int, point: Vector) -> float:
-    return arc_metres(squared_chord(point, point_at(points, i)))
-
-
 @helper
 def _total_metres(members: Members, c: int, point: Vector) -> float:
     total = 0.0
     for i in range(np.uint64(members.bounds[c]), np.uint64(members.bounds[c + 1])):
-        total += members.weights[i] * _metres_to(members.points, i, point)
+        total += members.weights[i] * metres_to(members.points, i, point)
     return total
 
 
@@ -105,9 +108,9 @@ def _silhouettes(
         # The mean distance to a cluster is within its spread of the distance to its centre.
         for c in range(totals.size):
             if c != own:
-                rival = min(rival, _metres_to(centers, c, point) + spreads[c])
+                rival = min(rival, metres_to(centers, c, point) + spreads[c])
         for c in range(totals.size):
-            if c != own and _metres_to(centers, c, point) - spreads[c] < rival:
+            if c != own and metres_to(centers, c, point) - spreads[c] < rival:
                 rival = min(rival, _total_metres(members, c, point) / totals[c])
         within = _total_metres(members, own, point) / (totals[own] - 1)
         has_width = totals[own] > 1 and rival + within > 0
@@ -138,6 +141,6 @@ def _all_points_core(
                 continue
             for j in range(node.start, node.stop if is_leaf(node) else node.start):
                 if j != i:
-                    total += tree.weights[j] / _metres_to(tree.points, j, point) ** 2
+                    total += tree.weights[j] / metres_to(tree.points, j, point) ** 2
             n += 1
         core_m[i] = math.sqrt((root.weight - 1) / total) if total else 0.0

@@ -43,13 +43,12 @@ class Cover(CoverParameters, SitedClusterer):
         self._reach_m = float(to_metres(radius_sq))
         fixed = Sites.read(self.fixed, "fixed", rows, self)
         if self.candidates is None:
-            opened, unreachable = self._open(
-                tree, Sites.at(tree.points, tree.groups), fixed, radius_sq, deadline
-            )
-            opened = Sites.on_rows(rows, opened.points, opened.groups)
+            offered = Sites.at(tree.points, tree.groups)
         else:
             offered = Sites.read(self.candidates, "candidates", rows, self)
-            opened, unreachable = self._open(tree, offered, fixed, radius_sq, deadline)
+        opened, unreachable = self._open(tree, offered, fixed, radius_sq, deadline)
+        if self.candidates is None:
+            opened = Sites.on_rows(rows, opened.points, opened.groups)
         columns = self._serve(fixed.joined(opened), tree)
         if unreachable.any():
             notes.append(

@@ -77,29 +77,32 @@ def _parsed(column: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray | N
         return text.cast(pa.int64())
     if not decimal_comma and _all_match(text, _DECIMAL):
         return text.cast(pa.float64())
-    if decimal_comma and _all_match(text, COULD_BE_THOUSANDS):
-        return None
-    if grouped := _is_grouped(text, decimal_comma):
-        marks = f"[{'.' if decimal_comma else ','}{_SPACES}]"
-        text = pc.replace_substring_regex(text, marks, "")
-        if _all_match(text, _WHOLE):
-            return text.cast(pa.int64())
-    if decimal_comma:
-        text = pc.replace_substring(text, ",", ".")
-    if (grouped or decimal_comma) and _all_match(text, _DECIMAL):
-        return text.cast(pa.float64())
+    if (numbers := _with_local_marks(text, decimal_comma)) is not None:
+        return numbers
     if pc.all(pc.is_in(text.drop_null(), pa.concat_arrays([_TRUE, _FALSE]))).as_py():
         return pc.if_else(text.is_valid(), pc.is_in(text, _TRUE), None)
     return None
 
 
-def _is_grouped(text: pa.ChunkedArray, decimal_comma: bool) -> bool:
+def _with_local_marks(text: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray | None:
+    """Numbers that are written with a decimal comma, or with marks between thousands."""
+    if decimal_comma and _all_match(text, COULD_BE_THOUSANDS):
+        return None
+    marks, point = (f"[.{_SPACES}]", ",") if decimal_comma else (f"[,{_SPACES}]", ".")
+    if _is_grouped(text, marks, point):
+        text = pc.replace_substring_regex(text, marks, "")
+        if _all_match(text, _WHOLE):
+            return text.cast(pa.int64())
+    elif not decimal_comma:
+        return None
+    text = pc.replace_substring(text, ",", ".")
+    return text.cast(pa.float64()) if _all_match(text, _DECIMAL) else None
+
+
+def _is_grouped(text: pa.ChunkedArray, marks: str, point: str) -> bool:
     """Like 1,200.5 or 1 200,5. With spaces alone, they could be telephone numbers."""
-    group, point = (".", ",") if decimal_comma else (",", ".")
-    pattern = f"^-?(0|[1-9][0-9]{{0,2}}([{group}{_SPACES}][0-9]{{3}})*)([{point}][0-9]+)?$"
-    if not _all_match(text[:200], pattern) or not _any_match(text, f"[{group}{_SPACES}]"):
-        return False
-    return _all_match(text, pattern) and _any_match(text, "[,.]")
+    pattern = f"^-?(0|[1-9][0-9]{{0,2}}({marks}[0-9]{{3}})*)([{point}][0-9]+)?$"
+    return _all_match(text, pattern) and _any_match(text, marks) and _any_match(text, "[,.]")
 
 
 def _any_match(text: pa.ChunkedArray, pattern: str) -> bool:
