@@ -8,7 +8,7 @@ from sklearn import cluster
 from sklearn.metrics import adjusted_rand_score
 
 import geocluster
-from geocluster.core import sphere
+from geocluster.core.globe import sphere
 
 from . import data
 from .measure import side_by_side

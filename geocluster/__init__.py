@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from . import datasets
     from .estimators import CURE, DBSCAN, HDBSCAN, Cover, KMeans
     from .io.reader import read
-    from .viz.diagnostics import plot_sweep
+    from .viz.plots.diagnostics import plot_sweep
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,7 +26,7 @@ __all__ = [
     "read",
 ]
 
-_HOMES = {"read": ".io.reader", "plot_sweep": ".viz.diagnostics"}
+_HOMES = {"read": ".io.reader", "plot_sweep": ".viz.plots.diagnostics"}
 
 registration.register()
 

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec
 
 import geopandas as gpd
@@ -13,7 +13,6 @@ from .analysis import assign, clusters, outlines, scores, summary, sweep
 from .analysis.summary import Aggregates
 from .errors import listed
 from .frame.labels import Labelled
-from .io.atomic import replacing
 from .parameters import DEFAULT_TILES, described
 from .progress import working
 from .registration import NotAColumn
@@ -226,40 +225,56 @@ class ClusterAccessor(NotAColumn):
         outlines, centroids, noise
             Whether to show them.
         """
-        from .viz import map as maps
-        from .viz import scene
+        from .viz.map import page as maps
+        from .viz.map import scene
 
         scene.check_drawable(len(self._frame))
         look = scene.Look(tooltip, name, title, outlines, centroids, noise)
         with working(-1, "auto"):
             return maps.explore(self._clusters(column, lon, lat, weight), look, tiles, m)
 
+    def to_file(
+        self, path: str | os.PathLike[str], *, overwrite: bool = False, **options: Any
+    ) -> None:
+        """Write by the ending: parquet, gpkg, geojson, csv, xlsx, html or png.
+
+        `options` are those of `to_excel`, `to_html` and `plot`. Each format takes what it can use.
+        """
+        self._write(path, None, overwrite, options)
+
     def to_html(self, path: str | os.PathLike[str], tooltip: Any = None, **options: Any) -> None:
         """Write `explore(tooltip, **options)` as one file that needs no network but for tiles."""
-        from .viz.embedding import render_repeatably
-
-        with replacing(path) as draft:
-            map_ = self.explore(tooltip, **options)
-            page = render_repeatably(map_) if options.get("m") is None else map_.get_root().render()
-            draft.write_bytes(page.encode(errors="replace"))
+        self._write(path, ".html", False, {"tooltip": tooltip, **options})
 
     def to_excel(
         self,
         path: str | os.PathLike[str],
-        name: Hashable = None,
+        name: Any = None,
         agg: Aggregates | None = None,
         weight: Any = None,
         *,
+        sheets: Mapping[str, pd.DataFrame | pd.Series] | None = None,
+        units: Literal["km", "mi"] = "km",
+        stability: bool = False,
+        overwrite: bool = False,
         column: Hashable = "cluster_id",
         lon: str | None = None,
         lat: str | None = None,
     ) -> None:
-        """Write the sheets `clusters`, `points` and `parameters`. The arguments are `summary`'s."""
-        from .io import workbook
+        """Write the sheets `clusters`, `points` and `parameters`. Most arguments are `summary`'s.
 
-        workbook.check_fits(self._frame)
-        with working(-1, "auto"):
-            workbook.write_workbook(self._clusters(column, lon, lat, weight), path, name, agg)
+        Parameters
+        ----------
+        sheets
+            Your own tables, by the name of their sheet.
+        units
+            "mi" gives the clusters' distances and areas in miles.
+        overwrite
+            Replace a workbook even if it has sheets that geocluster did not write.
+        """
+        summarised = {"name": name, "agg": agg, "weight": weight, "stability": stability}
+        options = {"sheets": sheets, "units": units, "column": column, "lon": lon, "lat": lat}
+        self._write(path, ".xlsx", overwrite, summarised | options)
 
     def plot(
         self,
@@ -274,7 +289,7 @@ class ClusterAccessor(NotAColumn):
         lat: str | None = None,
     ) -> "Axes":
         """Draw the clusters with matplotlib. `representatives` takes CURE's `representatives_`."""
-        from .viz.plot import plot_clusters
+        from .viz.plots.clusters import plot_clusters
 
         return plot_clusters(
             self._clusters(column, lon, lat, weight), ax, name, representatives, legend
@@ -291,9 +306,20 @@ class ClusterAccessor(NotAColumn):
         lat: str | None = None,
     ) -> "Axes":
         """Plot the `eps` at which each share of the rows would be core points of DBSCAN."""
-        from .viz.diagnostics import plot_k_distance
+        from .viz.plots.diagnostics import plot_k_distance
 
         return plot_k_distance(self._frame, min_samples, ax, weight=weight, by=by, lon=lon, lat=lat)
+
+    def _write(
+        self,
+        path: str | os.PathLike[str],
+        ending: str | None,
+        overwrite: bool,
+        options: dict[str, Any],
+    ) -> None:
+        from .io import writer
+
+        writer.write(self._frame, path, ending, overwrite, options)
 
     def _run(self, model: Any) -> gpd.GeoDataFrame:
         return model.fit_frame(self._frame)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from .core import threads
+from .core.runtime import threads
 
 _PATIENCE_S = 2.0
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geocluster.viz.packing import WORLD, mercator, pack, rings_of
+from geocluster.viz.map.packing import WORLD, mercator, pack, rings_of
 
 PACKAGE = Path(__file__).parents[1] / "geocluster"
 LAND_WORLD = 1 << 16  # Units of 600 m: finer than the source, and they pack small.
@@ -47,7 +47,7 @@ def write_land(topojson: Path) -> None:
     vertices, lengths, _ = rings_of(np.array(polygons))
     x, y = (units // (WORLD // LAND_WORLD) for units in mercator(*vertices.T))
     packed = pack({"world": LAND_WORLD, "x": x, "y": y, "ends": lengths.cumsum()})
-    (PACKAGE / "viz/assets/land.b64").write_text(packed + "\n")
+    (PACKAGE / "viz/map/assets/land.b64").write_text(packed + "\n")
 
 
 def _ring(arcs: list[np.ndarray], numbers: list[int]) -> np.ndarray:

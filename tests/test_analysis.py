@@ -11,7 +11,8 @@ from sklearn import metrics
 
 import geocluster
 from geocluster import GeoclusterError
-from geocluster.core import hdbscan, validity
+from geocluster.core import validity
+from geocluster.core.distance import globe_space
 
 from . import oracles, shapes
 
@@ -321,9 +322,9 @@ def test_a_sweep_equals_single_runs(algorithm, swept, fixed):
 
 
 def test_a_sweep_builds_each_spanning_tree_once(monkeypatch):
-    calls, build = [], hdbscan.spanning_forest
+    calls, build = [], globe_space.spanning_forest
     monkeypatch.setattr(
-        hdbscan, "spanning_forest", lambda *arguments: calls.append(1) or build(*arguments)
+        globe_space, "spanning_forest", lambda *arguments: calls.append(1) or build(*arguments)
     )
     shapes.frame(shapes.city(500)).cluster.sweep(
         "hdbscan", min_cluster_size=[10, 20, 30], min_samples=[5, 8]

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import minimum_spanning_tree
 from sklearn.neighbors import BallTree
 
-from geocluster.core import sphere
-from geocluster.core.core_distance import core_distances, own_core_distances
-from geocluster.core.locations import merge_locations
-from geocluster.core.nearest import nearest
-from geocluster.core.sorting import sort_order
-from geocluster.core.spanning_tree import spanning_forest
-from geocluster.core.threads import in_parallel
-from geocluster.core.within import pairs_within, weight_within
+from geocluster.core.globe import sphere
+from geocluster.core.globe.core_distance import core_distances, own_core_distances
+from geocluster.core.globe.locations import merge_locations
+from geocluster.core.globe.nearest import nearest
+from geocluster.core.globe.spanning_tree import spanning_forest
+from geocluster.core.globe.within import pairs_within, weight_within
+from geocluster.core.runtime.sorting import sort_order
+from geocluster.core.runtime.threads import in_parallel
 
 from . import oracles, shapes
 

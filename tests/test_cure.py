@@ -8,7 +8,7 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import adjusted_rand_score
 
 from geocluster import CURE
-from geocluster.core.cure import chernoff_size
+from geocluster.core.cure.cure import chernoff_size
 
 from . import oracles, shapes
 from .oracles import partition

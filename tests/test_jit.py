@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from geocluster.core import jit
+from geocluster.core.runtime import jit
 
-CALLER = """from .jit import kernel
+CALLER = """from .runtime.jit import kernel
 from .callee import value
 
 @kernel
@@ -25,7 +25,8 @@ def thrice():
 @pytest.fixture
 def package(tmp_path):
     (tmp_path / "toy").mkdir()
-    shutil.copy(jit.__file__, tmp_path / "toy")
+    (tmp_path / "toy/runtime").mkdir()
+    shutil.copy(jit.__file__, tmp_path / "toy/runtime")
     (tmp_path / "toy/__init__.py").touch()
     (tmp_path / "toy/caller.py").write_text(CALLER)
     set_value(tmp_path, 1)
@@ -34,7 +35,7 @@ def package(tmp_path):
 
 def set_value(package, value):
     (package / "toy/callee.py").write_text(
-        f"from .jit import helper\n@helper\ndef value():\n    return {value}\n"
+        f"from .runtime.jit import helper\n@helper\ndef value():\n    return {value}\n"
     )
 
 

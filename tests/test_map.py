@@ -10,8 +10,8 @@ import pytest
 from branca.element import Figure
 
 from geocluster import GeoclusterError
-from geocluster.drawing import NOISE_COLOR, PALETTE
-from geocluster.viz import scene
+from geocluster.viz.drawing import NOISE_COLOR, PALETTE
+from geocluster.viz.map import scene
 
 from . import shapes
 from .browser import Tab, chromium, find_chromium

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import optimize, sparse
 
 from geocluster import Cover, GeoclusterError, GeoclusterWarning, KMeans, datasets
-from geocluster.siting import cover
+from geocluster.core.siting import cover
 
 from . import oracles, shapes
 

@@ -7,11 +7,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import NO_LOCATION, NOISE, Floats, Ints
-from ..core.locations import merge_locations
-from ..core.prototypes import Prototypes
-from ..core.sphere import INSIDE_M
-from ..core.threads import stage
+from ..core.globe.locations import merge_locations
+from ..core.globe.prototypes import Prototypes
+from ..core.runtime.arrays import NO_LOCATION, NOISE, Floats, Ints
+from ..core.runtime.threads import stage
+from ..core.runtime.tolerances import INSIDE
 from ..estimators.base import Clusterer
 from ..frame.labels import Labelled, decode
 from ..frame.places import Places, locate
@@ -48,7 +48,7 @@ def assign(
         labels = nearest
     check_free(frame.columns, prefix, ["id"])
     columns = {
-        "id": decode(np.where(distance_m > limit_m + INSIDE_M, NOISE, labels), ids),
+        "id": decode(np.where(distance_m > limit_m + INSIDE, NOISE, labels), ids),
         "nearest_id": decode(nearest, ids),
         "distance_m": distance_m,
     }

@@ -7,9 +7,9 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from ..core import centers, sphere
-from ..core.arrays import Floats, Points
-from ..core.locations import Locations, merge_locations
+from ..core.globe import centers, sphere
+from ..core.globe.locations import Locations, merge_locations
+from ..core.runtime.arrays import Floats, Points
 from ..frame.crs import from_degrees
 from ..frame.labels import Labelled
 from ..frame.places import crs_of, point_geometry

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..core import sphere
-from ..core.arrays import Bools, Floats, Ints, Points
-from ..core.balltree import BallTree
-from ..core.planes import lay_flat, mark_rims
-from ..core.spread import mean_directions
-from ..core.threads import in_parallel
+from ..core.globe import sphere
+from ..core.globe.balltree import BallTree
+from ..core.globe.planes import lay_flat, mark_rims
+from ..core.globe.spread import mean_directions
+from ..core.runtime.arrays import Bools, Floats, Ints, Points
+from ..core.runtime.threads import in_parallel
 
 CONCAVITIES = {0: 0.6, 100: 0.4, 1000: 0.25}
 """shapely's `ratio`, by the least count of locations: 0 follows every gap, and 1 is convex.

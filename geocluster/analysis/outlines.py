@@ -4,9 +4,9 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..core import sphere
-from ..core.arrays import Bools, Floats
-from ..core.threads import stage
+from ..core.globe import sphere
+from ..core.runtime.arrays import Bools, Floats
+from ..core.runtime.threads import stage
 from ..frame.crs import WGS84
 from ..frame.places import crs_of
 from ..parameters import require_choice

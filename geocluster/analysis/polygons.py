@@ -5,9 +5,9 @@ import shapely
 from pyproj import Geod
 from shapely.affinity import translate
 
-from ..core import sphere
-from ..core.arrays import Floats, Ints, Points
-from ..core.threads import in_parallel
+from ..core.globe import sphere
+from ..core.runtime.arrays import Floats, Ints, Points
+from ..core.runtime.threads import in_parallel
 
 _WGS84 = Geod(ellps="WGS84")
 _GLOBE_KM2 = 510_065_621.724

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn import metrics
 
-from ..core import sphere, validity
-from ..core.arrays import NOISE, Floats, Ints, count_true
-from ..core.balltree import BallTree
-from ..core.spread import metres_to_centers, totals_by_label
+from ..core import validity
+from ..core.globe import sphere
+from ..core.globe.balltree import BallTree
+from ..core.globe.spread import metres_to_centers, totals_by_label
+from ..core.runtime.arrays import NOISE, Floats, Ints, count_true
 from ..frame.labels import encode
 from ..frame.values import values_of
 from .clusters import Clusters

@@ -7,11 +7,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from ..core import sphere
-from ..core.arrays import NOISE, Floats, Ints, count_true
-from ..core.sorting import sort_order
-from ..core.spread import metres_to_centers
-from ..core.threads import stage
+from ..core.globe import sphere
+from ..core.globe.spread import metres_to_centers
+from ..core.runtime.arrays import NOISE, Floats, Ints, count_true
+from ..core.runtime.sorting import sort_order
+from ..core.runtime.threads import stage
 from ..errors import GeoclusterError, shown
 from ..frame.finder import existing
 from ..frame.labels import Labelled

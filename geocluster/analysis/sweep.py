@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core import threads
-from ..core.arrays import Floats, compacted
-from ..core.locations import merge_locations
-from ..core.spread import mean_directions, metres_to_centers
+from ..core.globe.locations import merge_locations
+from ..core.globe.spread import mean_directions, metres_to_centers
+from ..core.runtime import threads
+from ..core.runtime.arrays import Floats, compacted
 from ..errors import GeoclusterError, listed, warn
 from ..estimators import ALGORITHMS
 from ..estimators.base import Clusterer

@@ -69,7 +69,7 @@ def sweep(
     outputs: list[Path],
     as_json: bool,
 ) -> None:
-    from ..viz.diagnostics import plot_sweep
+    from ..viz.plots.diagnostics import plot_sweep
 
     check_paths(outputs, source.paths(parameters), (".csv", ".png"))
     frame = source.load(parameters)

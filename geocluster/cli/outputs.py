@@ -63,8 +63,8 @@ class Report:
 
             check_fits(frame)
         if ".html" in suffixes:
-            from ..viz.map import base_layers
-            from ..viz.scene import check_drawable
+            from ..viz.map.page import base_layers
+            from ..viz.map.scene import check_drawable
 
             check_drawable(len(frame))
             base_layers(self._tiles)

@@ -4,15 +4,12 @@ import math
 
 import numpy as np
 
-from .arrays import Floats, Ints, Points, Vector
-from .balltree import BallTree, center_of, is_leaf
-from .centers import Members, means
-from .jit import helper, kernel
-from .lloyd import Cloud
-from .locations import merge_locations
-from .nearest import describe_targets, nearest
-from .spanning_tree import spanning_forest
-from .sphere import (
+from .globe.balltree import BallTree, center_of, is_leaf
+from .globe.centers import Members, means
+from .globe.locations import merge_locations
+from .globe.nearest import describe_targets, nearest
+from .globe.spanning_tree import spanning_forest
+from .globe.sphere import (
     arc_metres,
     metres_to,
     normalized,
@@ -21,8 +18,11 @@ from .sphere import (
     to_chord_sq,
     to_metres,
 )
-from .spread import metres_to_centers
-from .threads import in_parallel, stage
+from .globe.spread import metres_to_centers
+from .kmeans.lloyd import Cloud
+from .runtime.arrays import Floats, Ints, Points, Vector
+from .runtime.jit import helper, kernel
+from .runtime.threads import in_parallel, stage
 
 EXACT_SILHOUETTE_LOCATIONS = 10_000
 SILHOUETTE_SAMPLE = 2_000

@@ -11,9 +11,9 @@ import pandas as pd
 from ..analysis import summary as summaries
 from ..analysis.clusters import Clusters, point_table
 from ..analysis.clusters import centroids as centroids_in_memory
-from ..core import sphere
-from ..core.arrays import NOISE, count_true
-from ..core.centers import CANCELLED
+from ..core.globe import sphere
+from ..core.globe.centers import CANCELLED
+from ..core.runtime.arrays import NOISE, count_true
 from ..frame.crs import WGS84
 from ..frame.finder import existing
 from ..frame.labels import Labelled

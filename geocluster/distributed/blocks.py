@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..core import sphere
-from ..core.arrays import NOISE, Floats, Ints, Points
-from ..core.balltree import BallTree
-from ..core.locations import merge_locations
-from ..core.numbering import number_by_size, tally
+from ..core.globe import sphere
+from ..core.globe.balltree import BallTree
+from ..core.globe.locations import merge_locations
+from ..core.globe.numbering import number_by_size, tally
+from ..core.runtime.arrays import NOISE, Floats, Ints, Points
 from ..frame.results import Columns, make_noise
 
 

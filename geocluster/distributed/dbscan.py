@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ..core.arrays import NOISE, Ints
-from ..core.sphere import limit_sq
+from ..core.globe.sphere import limit_sq
+from ..core.runtime.arrays import NOISE, Ints
 from ..estimators import DBSCAN
 from ..frame.results import Columns
 from ..units import metres

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Ints
-from ..core.ordering import morton_keys
-from ..core.sphere import unit_vectors
-from ..core.threads import stage
+from ..core.globe.ordering import morton_keys
+from ..core.globe.sphere import unit_vectors
+from ..core.runtime.arrays import Ints
+from ..core.runtime.threads import stage
 from ..errors import GeoclusterError
 from ..estimators.base import Clusterer
 from ..estimators.rows import Rows

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core import borders
-from ..core.arrays import Floats, Ints, Points, Records
-from ..core.balltree import BallTree, build_tree
-from ..core.core_distance import core_distances
-from ..core.ordering import morton_keys
+from ..core.globe import borders
+from ..core.globe.balltree import BallTree, build_tree
+from ..core.globe.core_distance import core_distances
+from ..core.globe.ordering import morton_keys
+from ..core.runtime.arrays import Floats, Ints, Points, Records
 from .tasks import Lazy, computed, each, kept, later
 
 Queries = tuple[Points, Floats]

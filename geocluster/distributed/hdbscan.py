@@ -11,14 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core import borders, hdbscan, piles
-from ..core.arrays import Floats, Ints, Points, Records
-from ..core.balltree import BallTree
-from ..core.core_distance import CENTIMETRE_SQ, core_distances, own_core_distances
-from ..core.hierarchy import sorted_merges
-from ..core.locations import merge_locations
-from ..core.spanning_tree import Edges, spanning_forest
-from ..core.threads import stage
+from ..core.density import hdbscan
+from ..core.distance.globe_space import GlobeSpace, sorted_merges
+from ..core.globe import borders, piles
+from ..core.globe.balltree import BallTree
+from ..core.globe.core_distance import CENTIMETRE_SQ, core_distances, own_core_distances
+from ..core.globe.locations import merge_locations
+from ..core.globe.spanning_tree import Edges, spanning_forest
+from ..core.globe.sphere import to_metres
+from ..core.runtime.arrays import Floats, Ints, Points, Records
+from ..core.runtime.threads import stage
 from ..errors import GeoclusterError
 from ..estimators import HDBSCAN
 from .blocks import Block, joined
@@ -138,7 +140,7 @@ def _guests(block: Block, need: Floats) -> Queries:
 
 
 def _hang(widened: Widened, block: Block, need: Floats) -> hdbscan.Hosts:
-    hosts = hdbscan.hang(widened.tree, block.guests.points, block.guests.groups, need)
+    hosts = GlobeSpace(widened.tree).hang(GlobeSpace(block.guests), need)
     return hosts._replace(locations=widened.ids[hosts.locations])
 
 
@@ -190,7 +192,7 @@ def _extract(
     offsets = np.cumsum([0, *map(len, weights)])
     core_sq, *pile_fields = map(np.concatenate, zip(*cores, strict=True))
     density = hdbscan.Density(
-        np.concatenate(weights), offsets[[0, -1]], core_sq, merges, *pile_fields
+        np.concatenate(weights), offsets[[0, -1]], to_metres(core_sq), merges, *pile_fields
     )
     found = model._extract(density, notes)
     parts = [

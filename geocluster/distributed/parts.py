@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Floats, Ints, count_true
-from ..core.ordering import morton_keys
+from ..core.globe.ordering import morton_keys
+from ..core.runtime.arrays import Floats, Ints, count_true
 from ..errors import holding_warnings
 from ..frame.places import Places, locate
 from ..frame.values import Grouping, key_columns, read_weights

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..core import cure, kmeans
-from ..core.arrays import Floats, Ints, Points
-from ..core.balltree import BallTree
-from ..core.lloyd import Cloud, Runs, converge
-from ..core.locations import merge_locations
-from ..core.threads import stage
+from ..core.cure import cure
+from ..core.globe.balltree import BallTree
+from ..core.globe.locations import merge_locations
+from ..core.kmeans import kmeans
+from ..core.kmeans.lloyd import Cloud, Runs, converge
+from ..core.runtime.arrays import Floats, Ints, Points
+from ..core.runtime.threads import stage
 from ..estimators import CURE, KMeans
 from ..estimators.rows import check_enough_locations
 from ..estimators.sites import Sites

@@ -10,7 +10,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
-from ..core import threads
+from ..core.runtime import threads
 
 Lazy: TypeAlias = Any
 """A `dask.delayed` value. No task changes its arguments, so Dask can always make one again."""

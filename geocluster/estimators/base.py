@@ -11,12 +11,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.arrays import NOISE, Bools, Floats, Ints, Points, count_true
-from ..core.balltree import BallTree
-from ..core.locations import Locations, merge_locations
-from ..core.numbering import number_by_size
-from ..core.prototypes import Prototypes
-from ..core.threads import in_parallel, stage
+from ..core.globe.balltree import BallTree
+from ..core.globe.locations import Locations, merge_locations
+from ..core.globe.numbering import number_by_size
+from ..core.globe.prototypes import Prototypes
+from ..core.runtime.arrays import NOISE, Bools, Floats, Ints, Points, count_true
+from ..core.runtime.threads import in_parallel, stage
 from ..errors import warn
 from ..frame.places import Places, locate
 from ..frame.results import Columns, attach, blank_columns, check_free, make_noise

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import NOISE, Bools, Points
-from ..core.balltree import BallTree
-from ..core.locations import merge_locations
-from ..core.nearest import nearest
-from ..core.sphere import limit_sq, to_metres
+from ..core.globe.balltree import BallTree
+from ..core.globe.locations import merge_locations
+from ..core.globe.nearest import nearest
+from ..core.globe.sphere import limit_sq, to_metres
+from ..core.runtime.arrays import NOISE, Bools, Points
+from ..core.siting.solver import Deadline
 from ..frame.results import Columns
 from ..parameters import CoverParameters
-from ..siting.solver import Deadline
 from ..units import metres
 from .rows import Rows
 from .sites import SitedClusterer, Sites
@@ -63,7 +63,7 @@ class Cover(CoverParameters, SitedClusterer):
         self, tree: BallTree, offered: Sites, fixed: Sites, radius_sq: float, deadline: Deadline
     ) -> tuple[Sites, Bools]:
         """The offered sites to open, group by group, and the locations that none can reach."""
-        from ..siting.cover import choose_sites  # SciPy's optimisers are slow to import.
+        from ..core.siting.cover import choose_sites  # SciPy's optimisers are slow to import.
 
         chosen, unreachable = [np.empty(0, np.int64)], np.zeros(tree.size, bool)
         self.optimal_, self.bound_, bounds = True, 0.0, tree.bounds

@@ -4,9 +4,10 @@ import geopandas as gpd
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ..core import cure, sphere
-from ..core.agglomeration import Shape
-from ..core.balltree import BallTree
+from ..core.cure import cure
+from ..core.cure.agglomeration import Shape
+from ..core.globe import sphere
+from ..core.globe.balltree import BallTree
 from ..frame.places import point_geometry
 from ..frame.results import Columns
 from ..parameters import CUREParameters

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..core import dbscan
-from ..core.arrays import NOISE, Floats, Ints
-from ..core.balltree import BallTree
-from ..core.sphere import limit_sq
-from ..core.within import SLACK
+from ..core.density import dbscan
+from ..core.distance.globe_space import GlobeSpace
+from ..core.globe.balltree import BallTree
+from ..core.runtime.arrays import NOISE, Floats, Ints
+from ..core.runtime.tolerances import SLACK
 from ..frame.results import Columns
 from ..parameters import DBSCANParameters
 from ..units import metres
@@ -35,31 +35,16 @@ class DBSCAN(DBSCANParameters, Clusterer):
         return self._fit_tree(tree)
 
     def _fit_tree(self, tree: BallTree) -> Columns:
-        self._tree = tree
-        self._radius_sq = radius_sq = limit_sq(metres(self.eps))
-        self._min_samples = float(self.min_samples)
-        groups = tree.groups
-        fullness = dbscan.fullness(tree, tree.points, groups, radius_sq, self._min_samples)
-        is_core = fullness == 1
-        self._cores = tree if is_core.all() else tree.subset(is_core)
-        self._core_labels = dbscan.connect(self._cores, radius_sq)
-
-        labels = np.full(tree.size, NOISE)
-        labels[is_core] = self._core_labels
-        accompanied = np.flatnonzero(~is_core & (fullness > tree.weights / self._min_samples))
-        points = tree.points.take(accompanied, axis=1)
-        labels[accompanied] = dbscan.label_by_cores(
-            self._cores, self._core_labels, points, groups[accompanied], radius_sq
+        self._chains, found = dbscan.find_chains(
+            GlobeSpace(tree), metres(self.eps), float(self.min_samples)
         )
-        return dbscan_columns(labels, fullness)
+        return dbscan_columns(*found)
 
     def _predict(self, queries: BallTree) -> Columns:
-        where = queries.points, queries.groups, self._radius_sq
-        labels = dbscan.label_by_cores(self._cores, self._core_labels, *where)
-        return dbscan_columns(labels, dbscan.fullness(self._tree, *where, self._min_samples))
+        return dbscan_columns(*self._chains.label(GlobeSpace(queries)))
 
     def _n_ids(self) -> int:
-        return int(self._core_labels.max(initial=NOISE)) + 1
+        return int(self._chains.core_labels.max(initial=NOISE)) + 1
 
     def _keep(self, columns: Columns) -> None:
         self.core_sample_indices_ = np.flatnonzero(columns["core"])

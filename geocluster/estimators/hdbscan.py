@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ..core import hdbscan
-from ..core.arrays import Floats, Ints
-from ..core.balltree import BallTree
-from ..core.selection import Rules
-from ..core.within import SLACK
+from ..core.density import hdbscan
+from ..core.density.selection import Rules
+from ..core.distance.globe_space import GlobeSpace
+from ..core.globe.balltree import BallTree
+from ..core.runtime.arrays import Floats, Ints
+from ..core.runtime.tolerances import SLACK
 from ..frame.results import Columns
 from ..parameters import HDBSCANParameters
 from ..trees import CondensedTree, RowMerges, SingleLinkageTree, SpanningTree
@@ -78,7 +79,7 @@ class HDBSCAN(HDBSCANParameters, Clusterer):
     def _extract(self, density: hdbscan.Density, notes: list[str]) -> Columns:
         rules = Rules(
             leaves_only=self.cluster_selection_method == "leaf",
-            epsilon_m=self._epsilon_m,
+            epsilon=self._epsilon_m,
             max_size=float(self.max_cluster_size or np.inf),
             allow_single=bool(self.allow_single_cluster),
         )
@@ -93,9 +94,7 @@ class HDBSCAN(HDBSCANParameters, Clusterer):
         return _as_columns(self._grades)
 
     def _predict(self, queries: BallTree) -> Columns:
-        return self._grade(
-            hdbscan.hang(self._tree, queries.points, queries.groups, self._min_samples)
-        )
+        return self._grade(GlobeSpace(self._tree).hang(GlobeSpace(queries), self._min_samples))
 
     def _grade(self, hosts: hdbscan.Hosts) -> Columns:
         return _as_columns(hdbscan.grade_new_points(hosts, self._selection, self._grades))

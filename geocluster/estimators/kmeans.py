@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from ..core import kmeans
-from ..core.arrays import Ints, Points
-from ..core.balltree import BallTree
-from ..core.lloyd import Runs
+from ..core.globe.balltree import BallTree
+from ..core.kmeans import kmeans
+from ..core.kmeans.lloyd import Runs
+from ..core.runtime.arrays import Ints, Points
+from ..core.siting.medians import fit_medians
+from ..core.siting.solver import Deadline
 from ..errors import GeoclusterError, first_offenders
 from ..frame.places import locate
 from ..frame.results import Columns
 from ..parameters import KMeansParameters
-from ..siting.medians import fit_medians
-from ..siting.solver import Deadline
 from .rows import Rows
 from .sites import SitedClusterer, Sites
 
@@ -122,7 +122,7 @@ class KMeans(KMeansParameters, SitedClusterer):
 
     def _allocate(self, rows: Rows, runs: Runs, deadline: Deadline) -> Ints:
         """Move the centres in place to suit their capacity, and label each row."""
-        from ..siting.capacity import fit_capacity  # SciPy's optimisers are slow to import.
+        from ..core.siting.capacity import fit_capacity  # SciPy's optimisers are slow to import.
 
         tree, capacity = rows.locations.tree, float(self.capacity or 0)
         labels, bounds, cost, self.bound_ = np.empty(tree.size, np.int64), tree.bounds, 0.0, 0.0

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Bools, Floats, Ints, count_true
-from ..core.hdbscan import Density, measure_density
-from ..core.locations import Locations, merge_locations
-from ..core.threads import stage
+from ..core.distance.globe_space import GlobeSpace
+from ..core.distance.space import Density
+from ..core.globe.locations import Locations, merge_locations
+from ..core.runtime.arrays import Bools, Floats, Ints, count_true
+from ..core.runtime.threads import stage
 from ..errors import GeoclusterError
 from ..frame.places import Places, locate
 from ..frame.values import Grouping, index_of, key_columns, read_weights
@@ -99,7 +100,10 @@ class Rows:
     def density(self, min_samples: Floats) -> Density:
         """HDBSCAN's spanning tree. The last one is kept, for the next setting of a sweep."""
         if self._density is None or not np.array_equal(self._density[0], min_samples):
-            self._density = min_samples, measure_density(self.locations.tree, min_samples)
+            self._density = (
+                min_samples,
+                GlobeSpace(self.locations.tree).measure_density(min_samples),
+            )
         return self._density[1]
 
     def too_small(self, groups: Bools, outcome: str) -> None:

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..core import sphere
-from ..core.arrays import NOISE, Bools, Floats, Ints, Points
-from ..core.balltree import BallTree
-from ..core.locations import merge_locations
-from ..core.nearest import nearest
-from ..core.prototypes import Prototypes
+from ..core.globe import sphere
+from ..core.globe.balltree import BallTree
+from ..core.globe.locations import merge_locations
+from ..core.globe.nearest import nearest
+from ..core.globe.prototypes import Prototypes
+from ..core.runtime.arrays import NOISE, Bools, Floats, Ints, Points
 from ..errors import GeoclusterError, first_offenders
 from ..frame.places import locate
 from ..frame.results import Columns, make_noise

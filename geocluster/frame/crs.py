@@ -7,7 +7,7 @@ import numpy as np
 from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 
-from ..core.arrays import Floats
+from ..core.runtime.arrays import Floats
 from ..errors import GeoclusterError, first_offenders
 
 WGS84 = CRS.from_epsg(4326)

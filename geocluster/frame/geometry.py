@@ -7,9 +7,9 @@ import numpy as np
 import shapely
 from pyproj import CRS
 
-from ..core import sphere
-from ..core.arrays import Floats
-from ..core.threads import in_parallel
+from ..core.globe import sphere
+from ..core.runtime.arrays import Floats
+from ..core.runtime.threads import in_parallel
 from ..errors import warn
 from .crs import WGS84, to_degrees
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core import sphere
-from ..core.arrays import NO_LOCATION, NOISE, Floats, Ints, Points, first_positions
+from ..core.globe import sphere
+from ..core.runtime.arrays import NO_LOCATION, NOISE, Floats, Ints, Points, first_positions
 from ..errors import GeoclusterError, listed
 from .finder import existing
 from .places import Places, locate

@@ -9,8 +9,8 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
-from ..core import sphere
-from ..core.arrays import Floats, Points, count_true
+from ..core.globe import sphere
+from ..core.runtime.arrays import Floats, Points, count_true
 from ..errors import GeoclusterError
 from .crs import WGS84, checked_degrees, to_degrees
 from .finder import Source, find_source, is_longitude_first

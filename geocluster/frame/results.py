@@ -6,7 +6,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import NO_LOCATION, NOISE
+from ..core.runtime.arrays import NO_LOCATION, NOISE
 from ..errors import GeoclusterError, listed
 from .places import Places, with_geometry
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..core.arrays import Floats
+from ..core.runtime.arrays import Floats
 from ..errors import GeoclusterError, first_offenders, warn
 
 Axis: TypeAlias = Literal["lon", "lat"]

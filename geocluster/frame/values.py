@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Bools, Floats, Ints
+from ..core.runtime.arrays import Bools, Floats, Ints
 from ..errors import GeoclusterError, first_offenders, shown
 from .finder import existing
 from .text import has_doubtful_points

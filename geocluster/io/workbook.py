@@ -16,7 +16,7 @@ from xlsxwriter.exceptions import FileCreateError
 from .. import __version__
 from ..analysis.clusters import Clusters
 from ..analysis.summary import Aggregates, summary
-from ..core.threads import stage
+from ..core.runtime.threads import stage
 from ..errors import GeoclusterError
 from ..frame.labels import Labelled
 from .atomic import replacing

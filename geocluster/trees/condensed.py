@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import NOISE, Ints
-from ..core.selection import Selection
-from ..drawing import axes_or_new, label_metres
-from .icicles import draw_icicles, icicles, least_shown
+from ..core.density.selection import Selection
+from ..core.runtime.arrays import NOISE, Ints
+from ..viz.drawing import axes_or_new, label_metres
+from ..viz.plots.icicles import draw_icicles, icicles, least_shown
 from .merges import RowMerges
 
 if TYPE_CHECKING:
@@ -31,18 +31,18 @@ class CondensedTree:
         for the clusters that were selected.
         """
         n, of_row = self._rows.n_input_rows, self._rows.locations.of_row
-        clusters, cluster_of, exit_m = self._condensed
+        clusters, cluster_of, exits = self._condensed
         branches = {
             "parent": n + clusters["parent"],
             "child": n + np.arange(clusters.size),
-            "distance_m": clusters["birth_m"],
+            "distance_m": clusters["birth"],
             "child_size": self._verdicts["weight"],
             "cluster_id": pd.arrays.IntegerArray(self._ids, ~self._is_selected),
         }
         leaves = {
             "parent": n + cluster_of[of_row],
             "child": self._rows.positions,
-            "distance_m": exit_m[of_row],
+            "distance_m": exits[of_row],
             "child_size": self._rows.weights,
             "cluster_id": pd.arrays.IntegerArray(of_row, np.ones(of_row.size, bool)),
         }

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Floats
-from ..core.hierarchy import linkage_matrix
-from ..drawing import PALETTE, axes_or_new, label_metres
+from ..core.density.hierarchy import linkage_matrix
+from ..core.runtime.arrays import Floats
 from ..errors import GeoclusterError
+from ..viz.drawing import PALETTE, axes_or_new, label_metres
 from .merges import RowMerges
 
 if TYPE_CHECKING:

@@ -4,11 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, Records
-from ..core.hdbscan import Density
-from ..core.hierarchy import MERGE
-from ..core.locations import Locations
-from ..core.sphere import to_metres
+from ..core.distance.space import MERGE, Density
+from ..core.globe.locations import Locations
+from ..core.runtime.arrays import Bools, Floats, Records
 
 
 class RowMerges:
@@ -24,10 +22,10 @@ class RowMerges:
     def merges(self) -> Records:
         """Shortest first. Rows at one location are joined at its core distance."""
         between, of_row = self.density.merges, self.locations.of_row
-        firsts, core_sq = self.locations.first_rows(), self.density.core_sq[of_row]
-        repeats = np.flatnonzero((firsts[of_row] != np.arange(of_row.size)) & np.isfinite(core_sq))
+        firsts, cores = self.locations.first_rows(), self.density.cores[of_row]
+        repeats = np.flatnonzero((firsts[of_row] != np.arange(of_row.size)) & np.isfinite(cores))
         merges = np.empty(between.size + repeats.size, MERGE)
         merges["a"] = firsts[np.append(of_row[repeats], between["a"])]
         merges["b"] = np.append(repeats, firsts[between["b"]])
-        merges["metres"] = np.append(to_metres(core_sq[repeats]), between["metres"])
-        return merges[np.argsort(merges["metres"], kind="stable")]
+        merges["distance"] = np.append(cores[repeats], between["distance"])
+        return merges[np.argsort(merges["distance"], kind="stable")]

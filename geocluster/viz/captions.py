@@ -3,7 +3,7 @@
 from dataclasses import MISSING, fields
 from typing import Any
 
-from ..core.arrays import NO_LOCATION, NOISE, count_true
+from ..core.runtime.arrays import NO_LOCATION, NOISE, count_true
 from ..frame.labels import Labelled
 from ..parameters import PARAMETERS
 

@@ -5,10 +5,10 @@ import functools
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..core.arrays import Floats, Ints
-from ..core.balltree import BallTree
-from ..core.prototypes import Prototypes
-from ..drawing import PALETTE
+from ..core.globe.balltree import BallTree
+from ..core.globe.prototypes import Prototypes
+from ..core.runtime.arrays import Floats, Ints
+from .drawing import PALETTE
 
 _MOST_PROBES = 30_000
 _CLEARLY_DIFFERENT = 0.3

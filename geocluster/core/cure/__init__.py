@@ -1,0 +1,1 @@
+"""CURE on the sphere."""

@@ -1,0 +1,167 @@
+"""CURE (Guha, Rastogi and Shim 1998): sample, partition, merge, drop outliers, label."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..globe.balltree import BallTree
+from ..globe.locations import merge_locations
+from ..globe.prototypes import Matches, Prototypes
+from ..globe.spread import mean_directions, metres_to_centers, totals_by_label
+from ..runtime.arrays import NOISE, Bools, Floats, Ints, Points, compacted, first_positions
+from ..runtime.threads import stage
+from .agglomeration import Shape, agglomerate
+
+UNSAMPLED_ROWS = 20_000
+POINTS_PER_PARTITION = 25_000
+REACH = 5.0
+"""A cluster reaches this many times as far from its representatives as its sampled members."""
+
+_LEAST_M2 = 1e-4  # Less scatter than a centimetre is rounding noise.
+_LEAST_VILLAGE = 5  # Fewer points than this can be dense by chance.
+
+
+class Model(NamedTuple):
+    prototypes: Prototypes
+    reach_m: Floats
+    """For each cluster, and last for no cluster."""
+
+    def match(self, queries: Points, groups: Ints) -> Matches:
+        """Label by the nearest representative, unless both nearest clusters are out of reach."""
+        found = self.prototypes.match(queries, groups)
+        beyond = found.metres > self.reach_m[found.labels]
+        beyond &= found.rival_metres > self.reach_m[found.rivals]
+        found.labels[beyond], found.probabilities[beyond] = NOISE, 0.0
+        return found
+
+
+def chernoff_size(n_rows: float, cluster_rows: float, fraction: float, risk: float) -> int:
+    """The sample that holds this fraction of a cluster, but for a chance of `risk`."""
+    log = math.log(1 / risk)
+    margin = log + math.sqrt(log * log + 2 * fraction * cluster_rows * log)
+    return math.ceil(fraction * n_rows + n_rows / cluster_rows * margin)
+
+
+def auto_sample_size(n_clusters: int, n_representatives: int) -> int:
+    """Enough for a cluster a tenth of the mean size to have two points for each representative.
+
+    Asking for a number of points, not a fraction, makes the size the same for any row count.
+    """
+    share = 1 / (10 * n_clusters)
+    return max(UNSAMPLED_ROWS, chernoff_size(1, share, 2 * n_representatives / share, 0.001))
+
+
+def draw_sample(tree: BallTree, size: int, least: int, random_state: int | None) -> BallTree:
+    """From each group with more locations than `size`, one draw from each equal slice of weight.
+
+    Slices follow the canonical order, so every region gets its fair share. Should a few heavy
+    locations take nearly all the draws, others are added, up to `least`.
+    """
+    bounds = tree.bounds
+    large = np.flatnonzero(np.diff(bounds) > size)
+    if large.size == 0:
+        return tree
+    weights = tree.weights.copy()
+    draws = (np.arange(size) + np.random.default_rng(random_state).random(size)) / size
+    for start, stop in zip(bounds[large], bounds[large + 1], strict=True):
+        own = weights[start:stop]
+        running = own.cumsum()
+        drawn = running[:-1].searchsorted(draws * running[-1], "right")
+        hits = np.bincount(drawn, minlength=own.size)
+        if (missing := least - np.count_nonzero(hits)) > 0:
+            hits[np.argsort(-own * (hits == 0))[:missing]] = 1
+        own[:] = hits * (running[-1] / size)
+    return tree.subset(weights > 0, weights[weights > 0])
+
+
+def fit_sample(
+    sample: BallTree, n_clusters: int, shape: Shape, n_partitions: int | None, remove_outliers: bool
+) -> Model:
+    """Cluster the sample. `n_partitions=None` makes as many as its size calls for."""
+    stage("Merging")
+    sizes = np.diff(sample.bounds)
+    goals = np.full(sizes.size, n_clusters)
+    partitions = -(-sizes // POINTS_PER_PARTITION) if n_partitions is None else n_partitions
+    labels = _merge_partitions(sample, np.minimum(partitions, sizes).clip(1), n_clusters, shape)
+    if remove_outliers and sample.size:
+        sample, labels = _drop_outliers(sample, labels, goals, shape)
+    clusters = agglomerate(sample, labels, goals, shape)
+
+    ids, owners = compacted(clusters.owners)
+    groups = sample.groups
+    prototypes = Prototypes.of(
+        clusters.representatives, owners, groups[clusters.owners], sizes.size
+    )
+    reach_m = np.append(np.full(ids.size, 0.01 if remove_outliers else np.inf), -1.0)
+    members = prototypes.match(sample.points, groups)
+    np.maximum.at(reach_m, members.labels, REACH * members.metres)
+    return Model(prototypes, reach_m)
+
+
+def _merge_partitions(sample: BallTree, partitions: Ints, n_clusters: int, shape: Shape) -> Ints:
+    """Deal the points out, and merge each partition to a third of its size."""
+    if partitions.max() == 1:
+        return np.arange(sample.size)
+    groups, firsts = sample.groups, np.append(0, partitions.cumsum())
+    part = firsts[groups] + (np.arange(sample.size) - sample.bounds[groups]) % partitions[groups]
+    parts, position = merge_locations(sample.points, sample.weights, part, firsts[-1])
+    goals = np.maximum(np.diff(parts.bounds) // 3, n_clusters)
+    return agglomerate(parts, np.arange(sample.size), goals, shape).labels[position]
+
+
+class _Census(NamedTuple):
+    labels: Ints
+    """For each point. The other fields are for each cluster."""
+    groups: Ints
+    n_points: Floats
+    weights: Floats
+    densities: Floats
+
+
+def _drop_outliers(
+    sample: BallTree, labels: Ints, goals: Ints, shape: Shape
+) -> tuple[BallTree, Ints]:
+    """Merge part of the way, and drop the clusters that look like outliers. Then once more."""
+    n_left = sizes = np.diff(sample.bounds)
+    typical = sample.group_weights / sizes
+    phases = (np.maximum(sizes // 3, goals), _slow_growing), (10 * goals, _small_and_sparse)
+    for counts, is_outlier in phases:
+        if (n_left > counts).any():
+            labels = agglomerate(sample, labels, counts, shape).labels
+        census = _take_census(sample, labels)
+        doomed, n_left = is_outlier(census, typical[census.groups]), np.bincount(census.groups)
+        enough_left = np.bincount(census.groups, ~doomed) >= goals
+        kept = ~(doomed & enough_left[census.groups])[census.labels]
+        sample, labels = sample.subset(kept), census.labels[kept]
+    return sample, labels
+
+
+def _take_census(sample: BallTree, labels: Ints) -> _Census:
+    ids, labels = compacted(labels)
+    means = mean_directions(sample.points, sample.weights, labels, ids.size)
+    metres = metres_to_centers(sample.points, labels, means)
+    counts = np.ones(sample.size)
+    n_points, weights, _, scatter, _ = totals_by_label(
+        labels, counts, sample.weights, metres, ids.size
+    )
+    groups = sample.groups[first_positions(labels, ids.size)]
+    return _Census(
+        labels, groups, n_points, weights, weights / np.maximum(scatter / weights, _LEAST_M2)
+    )
+
+
+def _slow_growing(census: _Census, typical_weight: Floats) -> Bools:
+    """Still alone when two thirds of the merging is done, and not a heavy pile."""
+    return (census.n_points == 1) & (census.weights < 2 * typical_weight)
+
+
+def _small_and_sparse(census: _Census, typical_weight: Floats) -> Bools:
+    """Under a tenth of the mean size, and not a village as dense as some large cluster."""
+    groups = census.groups
+    mean_weight = np.bincount(groups, census.weights) / np.bincount(groups)
+    small = census.weights < mean_weight[groups] / 10
+    least_density = np.full(mean_weight.size, np.inf)
+    np.minimum.at(least_density, groups[~small], census.densities[~small])
+    dense = census.densities >= least_density[groups]
+    return small & ~(dense & (census.weights >= _LEAST_VILLAGE * typical_weight))

@@ -1,0 +1,195 @@
+"""From the spanning tree to the condensed tree of clusters.
+
+Edges are added from the lightest up, which is single linkage. A set of points becomes a cluster
+when it reaches `min_cluster_size`, and two clusters that meet get a parent. Equal edges must act
+together: a cluster that would begin and end at one level is dissolved afterwards.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..runtime.arrays import Floats, Ints, Records
+from ..runtime.jit import inlined, kernel, prefetch
+from ..runtime.threads import in_parallel
+from ..runtime.tolerances import SLACK, TIE
+from ..runtime.union_find import find
+
+CLUSTER = np.dtype(
+    [("parent", np.int64), ("group", np.int64), ("birth", np.float64), ("death", np.float64)]
+)
+"""From the top: a cluster is born at a long distance, and splits or vanishes at a short one."""
+
+# A set has a weight until it enters a cluster, and a level after that, so they share 8 bytes.
+_SET = np.dtype(
+    {
+        "names": ["parent", "cluster", "weight", "exit"],
+        "formats": [np.int32, np.int32, np.float64, np.float64],
+        "offsets": [0, 4, 8, 8],
+    }
+)
+
+
+class Hierarchy(NamedTuple):
+    clusters: Records
+    """Parents come before their children. A root has parent -1 and is born at infinity."""
+    cluster_of: Ints
+    """The last cluster that each point belongs to, or -1 in a group too light for any."""
+    exits: Floats
+    """The distance below which each point leaves that cluster."""
+
+
+def condense(
+    merges: Records, weights: Floats, cores: Floats, bounds: Ints, min_cluster_size: Floats
+) -> Hierarchy:
+    """Condense the single-linkage tree of each group of points that `bounds` delimits."""
+    size, least = weights.size, min_cluster_size * SLACK
+    most_clusters = 2 * int(min(size, weights.sum() / least.min())) + 2
+    sets, binary = np.empty(size, _SET), np.empty(most_clusters, CLUSTER)
+    tops = np.arange(most_clusters)
+    count = _link(merges, weights, cores, bounds, least, sets, binary, tops)
+
+    binary, clusters = binary[:count], np.empty(count, CLUSTER)
+    hosts, n_children, numbers = np.zeros((3, count), np.int64)
+    count = _dissolve_ties(binary, hosts, n_children, numbers, clusters)
+    tree = Hierarchy(clusters[:count], np.empty(size, np.int64), np.empty(size))
+    in_parallel(_place_points, size, sets, binary, numbers, tree.cluster_of, tree.exits)
+    return tree
+
+
+def linkage_matrix(merges: Records, weights: Floats) -> Floats:
+    """The single-linkage tree in SciPy's form: two nodes, distance and weight for each merge."""
+    matrix = np.empty((merges.size, 4))
+    _fill_linkage(merges, np.arange(weights.size + merges.size), weights, matrix)
+    return matrix
+
+
+@kernel
+def _link(
+    merges: Records,
+    weights: Floats,
+    cores: Floats,
+    bounds: Ints,
+    least: Floats,
+    sets: Records,
+    clusters: Records,
+    tops: Ints,
+) -> int:
+    """Build a binary tree of clusters, children first, and count them.
+
+    A set that enters a cluster is never joined to another set: its root keeps the cluster and
+    the level for all its points. `tops` leads from a cluster to its highest ancestor so far.
+    """
+    count, position, last = 0, 0, merges.size - 1
+    for group in range(least.size):
+        for i in range(bounds[group], bounds[group + 1]):
+            sets[i].parent, sets[i].cluster, sets[i].weight = i, -1, weights[i]
+            if weights[i] >= least[group] and cores[i] < np.inf:
+                sets[i].cluster, sets[i].exit = count, cores[i]
+                count = _add_cluster(clusters, count, group, sets[i].exit)
+        level = -1.0
+        while position < merges.size and merges[position].a < bounds[group + 1]:
+            merge, position = merges[position], position + 1
+            # Edges in order of length are all over the globe, so every one would miss the cache.
+            later, sooner = merges[min(position + 16, last)], merges[min(position + 8, last)]
+            for point in later.a, later.b, sets[sooner.a].parent, sets[sooner.b].parent:
+                prefetch(sets, point)
+            a, b = _root(sets, merge.a), _root(sets, merge.b)
+            if sets[a].cluster < sets[b].cluster:
+                a, b = b, a
+            upper = find(tops, sets[a].cluster) if sets[a].cluster >= 0 else -1
+            lower = find(tops, sets[b].cluster) if sets[b].cluster >= 0 else -2
+            if a == b or upper == lower:  # The edges may be more than a tree.
+                continue
+            if merge.distance > level + TIE:
+                level = merge.distance
+            if lower >= 0:  # Two clusters meet.
+                for child in upper, lower:
+                    clusters[child].parent, clusters[child].birth = count, level
+                    tops[child] = count
+                count = _add_cluster(clusters, count, group, level)
+            elif upper >= 0:  # A small set enters a cluster.
+                sets[b].cluster, sets[b].exit = upper, level
+            else:  # Two small sets join, and may make a cluster.
+                if sets[a].weight < sets[b].weight:
+                    a, b = b, a
+                sets[b].parent = a
+                sets[a].weight += sets[b].weight
+                if sets[a].weight >= least[group]:
+                    sets[a].cluster, sets[a].exit = count, level
+                    count = _add_cluster(clusters, count, group, level)
+    return count
+
+
+@inlined
+def _root(sets: Records, point: int) -> int:
+    while sets[point].parent != point:
+        point = sets[point].parent
+    return point
+
+
+@inlined
+def _add_cluster(clusters: Records, count: int, group: int, death: float) -> int:
+    cluster = clusters[count]
+    cluster.parent, cluster.group, cluster.birth, cluster.death = -1, group, np.inf, death
+    return count + 1
+
+
+@kernel
+def _dissolve_ties(
+    binary: Records, hosts: Ints, n_children: Ints, numbers: Ints, clusters: Records
+) -> int:
+    """Keep the clusters that last and that come of a true split. Number them, and count them."""
+    for c in range(binary.size - 1, -1, -1):
+        parent = binary[c].parent
+        hosts[c] = c if binary[c].birth > binary[c].death + TIE else hosts[parent]
+        if hosts[c] == c and parent >= 0:
+            n_children[hosts[parent]] += 1
+    count = 0
+    for c in range(binary.size - 1, -1, -1):
+        old, parent = binary[c], binary[c].parent
+        if hosts[c] != c:
+            numbers[c] = numbers[parent]
+        elif parent >= 0 and n_children[hosts[parent]] == 1:  # An only child is its parent still.
+            numbers[c] = numbers[parent]
+            clusters[numbers[c]].death = old.death
+        else:
+            numbers[c], count = count, _add_cluster(clusters, count, old.group, old.death)
+            if parent >= 0:
+                clusters[count - 1].parent = numbers[parent]
+                clusters[count - 1].birth = old.birth
+    return count
+
+
+@kernel
+def _place_points(
+    sets: Records,
+    binary: Records,
+    numbers: Ints,
+    cluster_of: Ints,
+    exits: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    for i in range(start, stop):
+        root = _root(sets, i)
+        c, level = sets[root].cluster, sets[root].exit
+        if c < 0:
+            cluster_of[i], exits[i] = -1, np.inf
+        elif level + TIE >= binary[c].birth:
+            # It leaves as the cluster is born, so it was never a member.
+            cluster_of[i], exits[i] = numbers[binary[c].parent], binary[c].birth
+        else:
+            cluster_of[i], exits[i] = numbers[c], level
+
+
+@kernel
+def _fill_linkage(merges: Records, tops: Ints, weights: Floats, matrix: Floats) -> None:
+    size = weights.size
+    for row in range(merges.size):
+        a, b = find(tops, merges[row].a), find(tops, merges[row].b)
+        tops[a] = tops[b] = size + row
+        weight_a = weights[a] if a < size else matrix[a - size, 3]
+        weight_b = weights[b] if b < size else matrix[b - size, 3]
+        matrix[row, 0], matrix[row, 1] = min(a, b), max(a, b)
+        matrix[row, 2], matrix[row, 3] = merges[row].distance, weight_a + weight_b

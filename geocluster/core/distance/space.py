@@ -1,0 +1,72 @@
+"""What density clustering asks of a distance. Every figure is in the distance's own unit."""
+
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+
+from ..globe.balltree import BallTree
+from ..runtime.arrays import Bools, Floats, Ints, Records
+
+MERGE = np.dtype([("a", np.int32), ("b", np.int32), ("distance", np.float64)])
+"""An edge between two locations."""
+
+
+class Density(NamedTuple):
+    """The costly half of HDBSCAN, which depends on `min_samples` alone."""
+
+    weights: Floats
+    bounds: Ints
+    cores: Floats
+    """Each location's core distance: above 0, and infinite if too little weight is in reach."""
+    merges: Records
+    """The minimum spanning forest under mutual reachability, by group and then by distance."""
+    piles: Ints
+    """The locations that reach `min_samples` alone."""
+    pile_leaders: Ints
+    """For each of those, the first location at its place."""
+
+
+class Hosts(NamedTuple):
+    """Where new points hang in a fitted hierarchy."""
+
+    locations: Ints
+    """The nearest fitted location, or -1 if there is no way to any."""
+    reach: Floats
+    """The distance to it or, if that is greater, the new point's own core distance."""
+    same_place: Bools
+
+
+class Space(Protocol):
+    """Distinct, weighted locations in groups, with one distance for each pair in a group."""
+
+    @property
+    def tree(self) -> BallTree:
+        """The locations in canonical order, with their weights and groups."""
+
+    @property
+    def stranded(self) -> Ints:
+        """The locations that have no way to anywhere, such as those far from every road."""
+
+    def at(self, tree: BallTree) -> Self:
+        """Other locations in the same groups, measured in the same way."""
+
+    def subset(self, keep: Bools, weights: Floats | None = None) -> Self:
+        """Some of the locations, in the same order, and optionally with other weights."""
+
+    def measure_density(self, min_samples: Floats) -> Density:
+        """Core distances and spanning edges, given `min_samples` for each group."""
+
+    def hang(self, queries: Self, min_samples: Floats) -> Hosts:
+        """Hang each query, which itself weighs nothing, from its nearest location."""
+
+    def weight_within(self, queries: Self, limit: float, enough: float) -> Floats:
+        """The weight within the limit of each query. Counting may stop at `enough`."""
+
+    def nearest(self, queries: Self, asking: Ints, limit: float) -> tuple[Ints, Floats]:
+        """For the queries at these positions: the nearest location in range, and the distance.
+
+        Ties go to the first. With none in range, they are -1 and infinity.
+        """
+
+    def chains(self, limit: float) -> Ints:
+        """Number, from 0, the sets of locations that steps within the limit connect."""

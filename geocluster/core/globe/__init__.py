@@ -1,0 +1,1 @@
+"""The sphere, its BallTree, and the searches on it."""

@@ -1,0 +1,169 @@
+"""The middle of each cluster on the sphere: its mean, its median or its medoid."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..runtime.arrays import Floats, Ints, Points, Vector
+from ..runtime.jit import helper, inlined, kernel
+from ..runtime.threads import ROWS_PER_CHUNK, in_parallel
+from .balltree import BallTree
+from .sphere import EARTH_RADIUS_M, arc_metres, normalized, point_at, put_point, squared_chord
+
+_SAME_PLACE_M = 1e-6
+CANCELLED = 1e-9
+_MOST_STEPS = 1000
+_EIGHTH_TURN_SQ = 2 - 2**0.5
+
+
+class Members(NamedTuple):
+    """Weighted points, cluster by cluster. Every cluster has a point and some weight."""
+
+    points: Points
+    weights: Floats
+    bounds: Ints
+
+    @classmethod
+    def of(cls, tree: BallTree) -> "Members":
+        """Each group of the tree as a cluster."""
+        return cls(tree.points, tree.weights, tree.bounds)
+
+    @property
+    def n_clusters(self) -> int:
+        return self.bounds.size - 1
+
+    @property
+    def clusters_per_chunk(self) -> int:
+        return 1 + ROWS_PER_CHUNK * self.n_clusters // (4 * self.weights.size + 1)
+
+
+def middles(members: Members, method: str) -> Points:
+    if method == "medoid":
+        return members.points.take(medoids(members), axis=1)
+    return medians(members) if method == "median" else means(members)
+
+
+def means(members: Members) -> Points:
+    """The normalised sum of each cluster's vectors, or its medoid where they cancel."""
+    starts = members.bounds[:-1]
+    sums = np.array([np.add.reduceat(axis * members.weights, starts) for axis in members.points])
+    lengths = np.linalg.norm(sums, axis=0)
+    cancelled = lengths <= CANCELLED * np.add.reduceat(members.weights, starts)
+    centers = sums / np.where(cancelled, 1, lengths)
+    if cancelled.any():
+        centers[:, cancelled] = members.points[:, medoids(members)[cancelled]]
+    alone = np.diff(members.bounds) == 1
+    centers[:, alone] = members.points[:, starts[alone]]
+    return centers
+
+
+def medians(members: Members) -> Points:
+    """The point of least total distance to each cluster."""
+    centers = means(members)
+    in_parallel(_medians, members.n_clusters, members, centers, chunk=members.clusters_per_chunk)
+    return centers
+
+
+def medoids(members: Members) -> Ints:
+    """The position of each cluster's member of least total distance to the others."""
+    found, floors = np.empty(members.n_clusters, np.int64), np.zeros(members.weights.size)
+    in_parallel(
+        _medoids, members.n_clusters, members, floors, found, chunk=members.clusters_per_chunk
+    )
+    return found
+
+
+@helper
+def _survey(members: Members, c: int, at: Vector) -> tuple[float, Vector, float, float, int]:
+    """Seen from a point: the total metres to a cluster; the sum of the directions to its members;
+    the sum of weight over distance; the weight at the point itself; and the nearest member."""
+    total = x = y = z = inverse = here = 0.0
+    closest, closest_sq = 0, np.inf
+    for i in range(members.bounds[c], members.bounds[c + 1]):
+        point, weight = point_at(members.points, i), members.weights[i]
+        chord_sq = squared_chord(at, point)
+        if chord_sq < closest_sq:
+            closest, closest_sq = i, chord_sq
+        metres = arc_metres(chord_sq)
+        total += weight * metres
+        if metres < _SAME_PLACE_M:
+            here += weight
+        elif chord_sq < 4 - 1e-12:
+            scale, rise = weight / np.sqrt(chord_sq * (1 - chord_sq / 4)), chord_sq / 2
+            x += scale * (point[0] - at[0] + rise * at[0])
+            y += scale * (point[1] - at[1] + rise * at[1])
+            z += scale * (point[2] - at[2] + rise * at[2])
+            inverse += weight / metres
+    return total, (x, y, z), inverse, here, closest
+
+
+@inlined
+def _length(vector: Vector) -> float:
+    return np.sqrt(squared_chord(vector, (0.0, 0.0, 0.0)))
+
+
+@kernel
+def _medians(members: Members, centers: Points, start: int, stop: int) -> None:
+    """Weiszfeld's steps, with Vardi and Zhang's rule for standing on a member."""
+    for c in range(start, stop):
+        at, stride = point_at(centers, c), 1.0
+        total, pull, inverse, here, closest = _survey(members, c, at)
+        tried = -1
+        for step in range(_MOST_STEPS):
+            strength = _length(pull)
+            if strength <= here or (strength - here) / inverse < 1e-5:
+                break
+            scale = stride * (1 - here / strength) / inverse / EARTH_RADIUS_M
+            x, y, z = at[0] + scale * pull[0], at[1] + scale * pull[1], at[2] + scale * pull[2]
+            # Steps only creep toward a median that lies on a member, so try the nearest one.
+            jumping = step % 8 == 7 and closest != tried
+            trial = point_at(members.points, closest) if jumping else normalized((x, y, z), at)
+            tried = closest if jumping else tried
+            seen = _survey(members, c, trial)
+            if seen[0] <= total or (stride == 1 and not jumping):
+                turned = pull[0] * seen[1][0] + pull[1] * seen[1][1] + pull[2] * seen[1][2] <= 0
+                at, stride = trial, 1.0 if turned or jumping else 2 * stride
+                total, pull, inverse, here, closest = seen
+            else:
+                stride = 1.0
+        put_point(centers, c, at)
+
+
+@kernel
+def _medoids(members: Members, floors: Floats, found: Ints, start: int, stop: int) -> None:
+    """Measure the most promising member, use it to bound all others from below, and repeat.
+
+    Total distance is convex across a cluster narrower than a quarter of the globe, so it lies
+    above its tangent plane. In a wider one, the triangle inequality has to do.
+    """
+    for c in range(start, stop):
+        first, last = members.bounds[c], members.bounds[c + 1]
+        weight = x = y = z = widest_sq = 0.0
+        for i in range(first, last):
+            point = point_at(members.points, i)
+            weight, x, y, z = weight + members.weights[i], x + point[0], y + point[1], z + point[2]
+        middle = normalized((x, y, z), point_at(members.points, first))
+        for i in range(first, last):
+            widest_sq = max(widest_sq, squared_chord(middle, point_at(members.points, i)))
+        convex, best_total, candidate = widest_sq < _EIGHTH_TURN_SQ, np.inf, first
+        while candidate >= 0:
+            at = point_at(members.points, candidate)
+            total, pull, _, _, _ = _survey(members, c, at)
+            if total < best_total * (1 - 1e-13):
+                best_total, found[c] = total, candidate
+            floors[candidate], candidate, lowest = np.inf, -1, best_total * (1 - 1e-13)
+            for i in range(first, last):
+                if floors[i] >= best_total:
+                    continue
+                point = point_at(members.points, i)
+                chord_sq = squared_chord(at, point)
+                metres = arc_metres(chord_sq)
+                floor = abs(total - weight * metres)
+                if convex and chord_sq > 0:
+                    along = (point[0] - at[0]) * pull[0] + (point[1] - at[1]) * pull[1]
+                    along += (point[2] - at[2]) * pull[2]
+                    slope = along / np.sqrt(chord_sq * (1 - chord_sq / 4))
+                    floor = max(floor, total - slope * metres)
+                floors[i] = max(floors[i], floor)
+                if floors[i] < lowest:
+                    candidate, lowest = i, floors[i]

@@ -1,0 +1,57 @@
+"""Finite densities for piles: places where enough rows coincide to reach `min_samples` alone.
+
+The textbook gives a pile a core distance of zero, and so infinite density: a repeated address
+then shatters its district and zeroes its neighbours' probabilities. Here a pile is as dense as
+the distinct places around it.
+"""
+
+import numpy as np
+
+from ..runtime.arrays import Floats, Ints, Points
+from ..runtime.tolerances import SLACK, TIE
+from .balltree import BallTree
+from .core_distance import CENTIMETRE_SQ, core_distances
+from .sphere import to_chord_sq, to_metres
+from .within import first_within, pairs_within, weight_within
+
+
+def settle_piles(tree: BallTree, core_sq: Floats, min_samples: Floats) -> tuple[Ints, Ints]:
+    """Correct the piles' core distances in place. Returns the piles, and the leader of each."""
+    piles = np.flatnonzero(core_sq <= CENTIMETRE_SQ)
+    if piles.size == 0:
+        return piles, piles
+    groups, leader = tree.groups, leaders(tree)
+    is_distinct = leader == np.arange(tree.size)
+    places = tree.subset(is_distinct, np.ones(is_distinct.sum()))
+    rank = neighbour_rank(min_samples, tree.group_weights, places.group_weights)
+    heads, head_of_pile = np.unique(leader[piles], return_inverse=True)
+    head_core_sq = pile_core_distances(places, tree.points.take(heads, axis=1), groups[heads], rank)
+    core_sq[piles] = head_core_sq[head_of_pile]
+    return piles, leader[piles]
+
+
+def leaders(tree: BallTree) -> Ints:
+    """The first location within a centimetre of each. One that leads itself is distinct."""
+    groups, leader = tree.groups, np.arange(tree.size)
+    around = weight_within(tree, tree.points, groups, CENTIMETRE_SQ, np.inf)
+    crowded = np.flatnonzero(around > tree.weights)
+    points, radius_sq = tree.points.take(crowded, axis=1), np.full(crowded.size, CENTIMETRE_SQ)
+    leader[crowded] = first_within(tree, points, groups[crowded], radius_sq)
+    return leader
+
+
+def neighbour_rank(min_samples: Floats, total_weight: Floats, n_places: Floats) -> Floats:
+    """How many distinct places, its own included, a pile's core distance reaches."""
+    usual = np.ceil(min_samples * n_places / total_weight * SLACK)
+    # With fewer than two the density would still be infinite. Two changes no edge's weight.
+    return np.minimum(np.maximum(usual, np.ceil(np.clip(min_samples, 2, 5))), n_places)
+
+
+def pile_core_distances(places: BallTree, piles: Points, groups: Ints, rank: Floats) -> Floats:
+    """The reach to `rank` places from each pile or, if less, from its nearest neighbours."""
+    nearest_sq = core_distances(places, piles, groups, np.minimum(rank, 2))
+    starts, around = pairs_within(places, piles, groups, to_chord_sq(to_metres(nearest_sq) + TIE))
+    measured, slots = np.unique(around, return_inverse=True)
+    points = places.points.take(measured, axis=1)
+    reach_sq = core_distances(places, points, places.groups[measured], rank)
+    return np.minimum.reduceat(reach_sq[slots], starts[:-1])  # A pile is among those around it.

@@ -1,0 +1,71 @@
+"""Labelling by the nearest prototype: a centre, a site or a representative."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..runtime.arrays import NOISE, Floats, Ints, Points
+from ..runtime.jit import kernel
+from ..runtime.threads import in_parallel
+from .balltree import BallTree
+from .locations import merge_locations
+from .nearest import Targets, describe_targets, nearest
+from .sphere import arc_metres, to_metres
+from .within import first_within
+
+
+class Matches(NamedTuple):
+    labels: Ints
+    metres: Floats
+    probabilities: Floats
+    """One less the ratio of the distances to the own and to the nearest other cluster."""
+    rivals: Ints
+    rival_metres: Floats
+
+
+class Prototypes(NamedTuple):
+    tree: BallTree
+    targets: Targets
+
+    @classmethod
+    def of(
+        cls, points: Points, labels: Ints, groups: Ints | None = None, n_groups: int = 1
+    ) -> "Prototypes":
+        # The labels stand in for weights, to order prototypes that share a place.
+        weights = (labels + 1).astype(np.float64)
+        tree = merge_locations(points, weights, groups, n_groups, keep_apart=True).tree
+        return cls(tree, describe_targets(tree, components=tree.weights.astype(np.int64) - 1))
+
+    def nearest(self, queries: Points, groups: Ints | None = None) -> tuple[Ints, Floats]:
+        """Just the label of each query's nearest prototype, and the metres to it or NaN."""
+        found, chord_sq = nearest(self.tree, queries, groups, targets=self.targets)
+        chord_sq[found < 0] = np.nan
+        return np.append(self.targets.components, NOISE)[found], to_metres(chord_sq)
+
+    def match(self, queries: Points, groups: Ints, labels: Ints | None = None) -> Matches:
+        """Give each query to its nearest prototype, or grade the `labels` that it already has."""
+        tree, label_of = self.tree, np.append(self.targets.components, NOISE)
+        if labels is None:
+            found, own_sq = nearest(tree, queries, groups, targets=self.targets)
+            own = label_of[found]
+        else:
+            own, position = labels, np.argsort(self.targets.components)
+            own_sq = ((queries - tree.points[:, position[own]]) ** 2).sum(axis=0)
+        found, rival_sq = nearest(tree, queries, groups, targets=self.targets, components=own)
+        rivals = label_of[found]
+        tied = np.flatnonzero((own_sq == rival_sq) & (found >= 0))
+        if labels is None and tied.size:  # Which of two a search meets first must not matter.
+            points = queries.take(tied, axis=1)
+            first = label_of[first_within(tree, points, groups[tied], own_sq[tied])]
+            own[tied], rivals[tied] = first, np.where(first == own[tied], rivals[tied], own[tied])
+        probabilities = np.empty(own.size)
+        in_parallel(_grade, own.size, own_sq, rival_sq, probabilities)
+        return Matches(own, own_sq, probabilities, rivals, rival_sq)
+
+
+@kernel
+def _grade(own: Floats, rival: Floats, probabilities: Floats, start: int, stop: int) -> None:
+    """Turn both squared chords into metres, in place, and compare them."""
+    for i in range(start, stop):
+        own[i], rival[i] = arc_metres(own[i]), arc_metres(rival[i])
+        probabilities[i] = 1 - own[i] / rival[i] if own[i] < rival[i] else 0.0

@@ -1,0 +1,233 @@
+"""The exact minimum spanning forest under mutual reachability, by Borůvka's algorithm.
+
+In each round every component finds its lightest edge to another, and they all join. A point
+remembers its best edge while that still leaves its component, and afterwards keeps the weight
+as a lower bound, so few points search twice.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..runtime.arrays import Bools, Floats, Ints
+from ..runtime.jit import helper, inlined, kernel, local_array
+from ..runtime.lanes import LANES, broadcast, lane, lanes_below, load_some, where
+from ..runtime.threads import in_parallel
+from ..runtime.union_find import number_sets, union
+from .balltree import NODES_PER_CHUNK, ROUNDING, BallTree, center_of, farthest, is_leaf
+from .nearest import MIXED, Targets, describe_targets, search_packet
+from .sphere import normalized, point_at, points_at, squared_chord
+
+
+class Edges(NamedTuple):
+    sources: Ints
+    targets: Ints
+    chord_sq: Floats
+
+    def take(self, chosen: Bools | slice) -> "Edges":
+        return Edges(self.sources[chosen], self.targets[chosen], self.chord_sq[chosen])
+
+
+class _Leads(NamedTuple):
+    """For each point, its best known way out of its component (or -1), and the least it weighs."""
+
+    partner: Ints
+    chord_sq: Floats
+
+
+def spanning_forest(
+    tree: BallTree, core_sq: Floats, below_sq: float = np.inf
+) -> tuple[Edges, Ints]:
+    """The forest's edges, none as heavy as `below_sq`, and each point's connected component.
+
+    A point with an infinite core distance stays alone.
+    """
+    size, n_nodes = tree.size, tree.nodes.size
+    targets = describe_targets(tree, core_sq)
+    leads = _Leads(np.empty(size, np.int64), core_sq.copy())
+    edges = Edges(np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size))
+    components = targets.components
+
+    in_parallel(_link_downhill, n_nodes, tree, targets, leads.partner, chunk=NODES_PER_CHUNK)
+    n_edges = _join_links(leads, components, edges)
+    n_components, holders = number_sets(components), np.empty(0, np.int64)
+    while n_components > 1:
+        targets = describe_targets(tree, core_sq, components)
+        bounds = np.full(n_components, below_sq)
+        _seed_bounds(components, leads, holders, bounds)
+        holders = _search(tree, targets, leads, bounds)
+        parents, lightest, n_before = np.arange(n_components), np.full(n_components, -1), n_edges
+        n_edges = _join(components, leads, holders, lightest, parents, edges, n_edges)
+        if n_edges == n_before:
+            break
+        n_components = number_sets(parents)
+        in_parallel(_renumber, size, components, parents)
+    return edges.take(slice(n_edges)), components
+
+
+def _search(tree: BallTree, targets: Targets, leads: _Leads, bounds: Floats) -> Ints:
+    """Bring the leads up to date. Returns the points that hold one."""
+    firsts, holders = tree.nodes["start"], {}
+
+    def search(start: int, stop: int) -> None:
+        first, last = firsts[start], firsts[stop] if stop < firsts.size else tree.size
+        # Each chunk tightens bounds of its own, so that timing cannot pick among equal edges.
+        own_bounds = np.empty_like(bounds)
+        _search_leaves(tree, targets, leads, bounds, own_bounds, first, last, start, stop)
+        holders[start] = first + np.flatnonzero(leads.partner[first:last] >= 0)
+
+    in_parallel(search, firsts.size, chunk=2 * NODES_PER_CHUNK)
+    return np.concatenate([holders[start] for start in sorted(holders)])
+
+
+@kernel
+def _link_downhill(tree: BallTree, targets: Targets, partner: Ints, start: int, stop: int) -> None:
+    """Link each point to the densest in its leaf and core distance: no edge can weigh less."""
+    core_sq = targets.core_sq
+    for n in range(start, stop):
+        leaf = tree.nodes[n]
+        for i in range(leaf.start, leaf.stop if is_leaf(leaf) else leaf.start, LANES):
+            used, link = lanes_below(leaf.stop - i), broadcast(-1)
+            packet, own_sq = points_at(tree.points, i, used), load_some(core_sq, i, used)
+            densest_sq = own_sq
+            for j in range(leaf.stop - 1, leaf.start - 1, -1):
+                near = squared_chord(packet, point_at(tree.points, j)) <= own_sq
+                better = near & (core_sq[j] <= densest_sq)
+                link, densest_sq = where(better, j, link), where(better, core_sq[j], densest_sq)
+            for j in range(i, min(i + LANES, leaf.stop)):
+                densest = lane(link, j - i)
+                partner[j] = densest if densest != j and core_sq[j] < np.inf else -1
+
+
+@kernel
+def _join_links(leads: _Leads, parents: Ints, edges: Edges) -> int:
+    n_edges = 0
+    for i in range(parents.size):
+        parents[i] = i
+    for i in range(parents.size):
+        if leads.partner[i] >= 0:
+            union(parents, i, leads.partner[i])
+            n_edges, leads.partner[i] = _add_edge(edges, n_edges, leads, i), -1
+    return n_edges
+
+
+@kernel
+def _seed_bounds(components: Ints, leads: _Leads, holders: Ints, bounds: Floats) -> None:
+    """Forget edges that have become internal, and bound each component by those that remain."""
+    for i in holders:
+        if components[leads.partner[i]] == components[i]:
+            leads.partner[i] = -1
+        else:
+            bounds[components[i]] = min(bounds[components[i]], leads.chord_sq[i])
+
+
+@kernel
+def _search_leaves(
+    tree: BallTree,
+    targets: Targets,
+    leads: _Leads,
+    shared_bounds: Floats,
+    bounds: Floats,
+    first: int,
+    last: int,
+    start: int,
+    stop: int,
+) -> None:
+    """Find the best edge of each point that could beat its component's bound."""
+    nodes, components = tree.nodes, targets.components
+    for i in range(first, last):
+        bounds[components[i]] = shared_bounds[components[i]]
+    waiting, group, n = local_array(LANES, np.int64), nodes[start].group, start
+    count: Any = np.int64(0)  # A literal 0 would make its callee compile twice.
+    while n < stop:
+        leaf = nodes[n]
+        if not is_leaf(leaf):
+            n = leaf.skip if _is_inland(tree, targets, n, bounds) else n + 1
+            continue
+        n += 1
+        for i in range(leaf.start, leaf.stop):
+            if count == LANES or (count and leaf.group != group):
+                _search_points(tree, targets, tree.roots[group], waiting, count, leads, bounds)
+                count = 0
+            waiting[count], group = i, leaf.group
+            count += leads.chord_sq[i] < bounds[components[i]]
+    if count:
+        _search_points(tree, targets, tree.roots[group], waiting, count, leads, bounds)
+
+
+@inlined
+def _is_inland(tree: BallTree, targets: Targets, n: int, bounds: Floats) -> bool:
+    """Whether a node is all of one component, and too far from the others to beat its bound."""
+    node, component = tree.nodes[n], targets.node_components[n]
+    if component < 0 or targets.least_core_sq[n] >= bounds[component]:
+        return component != MIXED
+    center = normalized(center_of(node), point_at(tree.points, node.start))
+    reach = math.sqrt(bounds[component]) + farthest(node, center) + ROUNDING
+    packet = broadcast(center[0]), broadcast(center[1]), broadcast(center[2])
+    # With the floor just under the bound, the first point that is found ends the search.
+    floor_sq, below_sq = broadcast(min(reach * reach, 1e9)), broadcast(reach * reach * (1 + 1e-9))
+    root, own = tree.roots[node.group], broadcast(component)
+    foreigner, _ = search_packet(tree, targets, root, packet, own, floor_sq, below_sq)
+    return lane(foreigner, 0) < 0
+
+
+@helper
+def _search_points(
+    tree: BallTree,
+    targets: Targets,
+    root: int,
+    waiting: Ints,
+    count: int,
+    leads: _Leads,
+    bounds: Floats,
+) -> None:
+    x = y = z = floor_sq = best_sq = broadcast(0.0)
+    components = broadcast(0)
+    for position in range(count - 1, -1, -1):
+        i, here = waiting[position], lanes_below(position + 1 if position < count - 1 else LANES)
+        point, component = point_at(tree.points, i), targets.components[i]
+        x, y, z = where(here, point[0], x), where(here, point[1], y), where(here, point[2], z)
+        components = where(here, component, components)
+        floor_sq = where(here, leads.chord_sq[i], floor_sq)
+        best_sq = where(here, bounds[component], best_sq)
+    best, best_sq = search_packet(tree, targets, root, (x, y, z), components, floor_sq, best_sq)
+    for position in range(count):
+        i, found_sq = waiting[position], lane(best_sq, position)
+        leads.partner[i], leads.chord_sq[i] = lane(best, position), max(found_sq, leads.chord_sq[i])
+        bounds[targets.components[i]] = min(bounds[targets.components[i]], found_sq)
+
+
+@kernel
+def _join(
+    components: Ints,
+    leads: _Leads,
+    holders: Ints,
+    lightest: Ints,
+    parents: Ints,
+    edges: Edges,
+    n_edges: int,
+) -> int:
+    """Add each component's lightest edge. Only equal edges can close a cycle, so any may go."""
+    for i in holders:
+        rival = lightest[components[i]]
+        if rival < 0 or leads.chord_sq[i] < leads.chord_sq[rival]:
+            lightest[components[i]] = i
+    for component in range(lightest.size):
+        i = lightest[component]
+        if i >= 0 and union(parents, component, components[leads.partner[i]]):
+            n_edges = _add_edge(edges, n_edges, leads, i)
+    return n_edges
+
+
+@inlined
+def _add_edge(edges: Edges, n_edges: int, leads: _Leads, i: int) -> int:
+    edges.sources[n_edges], edges.targets[n_edges] = i, leads.partner[i]
+    edges.chord_sq[n_edges] = leads.chord_sq[i]
+    return n_edges + 1
+
+
+@kernel
+def _renumber(components: Ints, numbers: Ints, start: int, stop: int) -> None:
+    for i in range(start, stop):
+        components[i] = numbers[components[i]]

@@ -1,0 +1,62 @@
+"""How far clusters spread, from labels in any order and with no tree."""
+
+import numpy as np
+
+from ..runtime.arrays import Floats, Ints, Points
+from ..runtime.jit import kernel
+from ..runtime.threads import in_parallel
+from .sphere import metres_to, point_at
+
+
+def mean_directions(points: Points, weights: Floats, labels: Ints, count: int) -> Points:
+    """The normalised sum of each label's vectors. Negative labels are passed over."""
+    sums = np.zeros((3, count))
+    _add_up(points, weights, labels, sums)
+    sums[0, ~sums.any(axis=0)] = 1
+    return sums / np.linalg.norm(sums, axis=0)
+
+
+def metres_to_centers(points: Points, labels: Ints, centers: Points) -> Floats:
+    """Each point's distance to the centre of its label; 0 for a negative label."""
+    metres = np.empty(labels.size)
+    in_parallel(_measure, labels.size, points, labels, np.ascontiguousarray(centers), metres)
+    return metres
+
+
+def totals_by_label(
+    labels: Ints, counts: Floats, weights: Floats, metres: Floats, count: int
+) -> Floats:
+    """Five rows, with for each label: its count, weight, weighted metres, weighted squared
+    metres, and greatest metres."""
+    totals = np.zeros((count, 5))
+    _total(labels, counts, weights, metres, totals)
+    return totals.T
+
+
+@kernel
+def _add_up(points: Points, weights: Floats, labels: Ints, sums: Points) -> None:
+    for i in range(labels.size):
+        for axis in range(3 if labels[i] >= 0 else 0):
+            sums[axis, labels[i]] += weights[i] * points[axis, i]
+
+
+@kernel
+def _measure(
+    points: Points, labels: Ints, centers: Points, metres: Floats, start: int, stop: int
+) -> None:
+    for i in range(start, stop):
+        metres[i] = 0.0
+        if labels[i] >= 0:
+            metres[i] = metres_to(centers, labels[i], point_at(points, i))
+
+
+@kernel
+def _total(labels: Ints, counts: Floats, weights: Floats, metres: Floats, totals: Floats) -> None:
+    for i in range(labels.size):
+        if labels[i] >= 0:
+            own = totals[labels[i]]
+            own[0] += counts[i]
+            own[1] += weights[i]
+            own[2] += weights[i] * metres[i]
+            own[3] += weights[i] * metres[i] * metres[i]
+            own[4] = max(own[4], metres[i])

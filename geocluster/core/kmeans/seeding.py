@@ -1,0 +1,129 @@
+"""Starting centres by greedy k-means++ (Arthur and Vassilvitskii 2007).
+
+Each node keeps its points' squared error and the greatest squared chord to a centre. So a draw
+walks down one branch, and a candidate visits only the nodes that it could improve.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..globe.balltree import BallTree, is_leaf, nearest_sq
+from ..globe.sphere import point_at, points_at, put_point, squared_chord
+from ..runtime.arrays import Floats, Ints, Vector
+from ..runtime.jit import inlined, kernel
+from ..runtime.lanes import LANES, broadcast, lane_sum, lanes_below, load_some
+from ..runtime.threads import in_parallel
+from .lloyd import Runs
+
+
+class _Books(NamedTuple):
+    chord_sq: Floats
+    """From each point to its nearest centre so far."""
+    errors: Floats
+    worst_sq: Floats
+    visited: Ints
+
+
+def seed(
+    tree: BallTree, blank: Runs, n_init: int, spread_out: bool, random_state: int | None
+) -> Runs:
+    """`n_init` copies of each run, with movable centres on points. Without `spread_out`, any."""
+    runs = blank.take(np.repeat(blank.groups, n_init))
+    most_centers = int(np.diff(runs.starts).max())
+    trials = 2 + int(np.log(most_centers)) if spread_out else 1
+    draws = np.random.default_rng(random_state).random((n_init, most_centers, trials))
+    # When every point is equally far from the centres so far, the choice is by weight alone.
+    ceiling_sq = 4.0 if spread_out else 1e-100
+
+    def fill(start: int, stop: int) -> None:
+        errors, worst_sq = np.empty((2, tree.nodes.size))
+        books = _Books(np.empty(tree.size), errors, worst_sq, np.empty(tree.nodes.size, np.int64))
+        _seed(tree, runs, draws, ceiling_sq, books, start, stop)
+
+    chunk = 1 + 30_000 * tree.roots.size // (tree.size + 1)
+    in_parallel(fill, runs.groups.size, chunk=chunk, slow=most_centers > 2000)
+    return runs
+
+
+@kernel
+def _seed(
+    tree: BallTree,
+    runs: Runs,
+    draws: Floats,
+    ceiling_sq: float,
+    books: _Books,
+    start: int,
+    stop: int,
+) -> None:
+    for run in range(start, stop):
+        root = tree.roots[runs.groups[run]]
+        for i in range(tree.nodes[root].start, tree.nodes[root].stop):
+            books.chord_sq[i] = ceiling_sq
+        for n in range(root, tree.nodes[root].skip):
+            books.errors[n], books.worst_sq[n] = tree.nodes[n].weight * ceiling_sq, ceiling_sq
+        for c in range(runs.starts[run], runs.starts[run + 1]):
+            best_saving = -1.0
+            for trial in range(draws.shape[2] if runs.movable[c] else 0):
+                fraction = draws[run % draws.shape[0], c - runs.starts[run], trial]
+                candidate = point_at(tree.points, _draw(tree, books, root, fraction))
+                saving = _saving(tree, books, root, candidate)
+                if saving > best_saving:
+                    best_saving = saving
+                    put_point(runs.centers, c, candidate)
+            _add_center(tree, books, root, point_at(runs.centers, c))
+
+
+@inlined
+def _draw(tree: BallTree, books: _Books, n: int, fraction: float) -> int:
+    """The point at this fraction of the total error."""
+    remaining = fraction * books.errors[n]
+    while not is_leaf(tree.nodes[n]):
+        n, right = n + 1, tree.nodes[n + 1].skip
+        if remaining >= books.errors[n] and books.errors[right] > 0:
+            remaining, n = remaining - books.errors[n], right
+    chosen = tree.nodes[n].start
+    for i in range(tree.nodes[n].start, tree.nodes[n].stop):
+        if remaining >= 0 and books.chord_sq[i] > 0:
+            chosen, remaining = i, remaining - tree.weights[i] * books.chord_sq[i]
+    return chosen
+
+
+@inlined
+def _saving(tree: BallTree, books: _Books, root: int, candidate: Vector) -> float:
+    saving, n = broadcast(0.0), root
+    while n < tree.nodes[root].skip:
+        node = tree.nodes[n]
+        if nearest_sq(node, candidate) >= books.worst_sq[n]:
+            n = node.skip
+            continue
+        for i in range(node.start, node.stop if is_leaf(node) else node.start, LANES):
+            used = lanes_below(node.stop - i)
+            chord_sq = squared_chord(points_at(tree.points, i, used), candidate)
+            nearer_by = load_some(books.chord_sq, i, used) - chord_sq
+            saving += load_some(tree.weights, i, used) * max(nearer_by, 0.0)
+        n += 1
+    return lane_sum(saving)
+
+
+@inlined
+def _add_center(tree: BallTree, books: _Books, root: int, center: Vector) -> None:
+    n, count = root, 0
+    while n < tree.nodes[root].skip:
+        if nearest_sq(tree.nodes[n], center) >= books.worst_sq[n]:
+            n = tree.nodes[n].skip
+        else:
+            books.visited[count], count, n = n, count + 1, n + 1
+    for slot in range(count - 1, -1, -1):  # Children before parents.
+        n, error, worst_sq = books.visited[slot], 0.0, 0.0
+        node = tree.nodes[n]
+        if is_leaf(node):
+            for i in range(np.uint64(node.start), np.uint64(node.stop)):
+                chord_sq = min(books.chord_sq[i], squared_chord(center, point_at(tree.points, i)))
+                books.chord_sq[i] = chord_sq
+                error, worst_sq = error + tree.weights[i] * chord_sq, max(worst_sq, chord_sq)
+        else:
+            left, right = n + 1, tree.nodes[n + 1].skip
+            error = books.errors[left] + books.errors[right]
+            worst_sq = max(books.worst_sq[left], books.worst_sq[right])
+        books.errors[n], books.worst_sq[n] = error, worst_sq

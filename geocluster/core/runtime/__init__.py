@@ -1,0 +1,1 @@
+"""What every kernel stands on: compiling, lanes, threads, tolerances and sorting."""

@@ -1,0 +1,1 @@
+"""Placing facilities, on any distance."""

@@ -1,0 +1,76 @@
+"""What maps and plots share: colours, and axes for the globe."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..core.globe import sphere
+from ..core.runtime.arrays import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#882255", "#332288", "#cc79a7")
+"""From Okabe and Ito's and Paul Tol's colour-blind-safe sets, leaving out grey and the palest."""
+
+NOISE_COLOR = "#a6a6a6"
+INK = "#222222"
+
+
+def axes_or_new(ax: "Axes | None", size: tuple[float, float] = (8, 5)) -> "Axes":
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.subplots(figsize=size, layout="constrained")[1]
+    return ax
+
+
+def literal(text: Any) -> str:
+    """Text that matplotlib shows as it is, and not as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def scatter(ax: "Axes", xy: Floats, **style: Any) -> Any:
+    return ax.scatter(xy[:, 0], xy[:, 1], **style)
+
+
+def label_metres(axis: Any) -> None:
+    """Write an axis's ticks as 300 m and 2 km."""
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    low, high = sorted(axis.get_view_interval())
+    if axis.get_scale() == "log":
+        steps = (1, 1.5, 2, 3, 5, 7) if high < 30 * low else (1, 2, 5)
+        axis.set_major_locator(LogLocator(subs=steps if high < 1000 * low else (1,)))
+        axis.set_minor_formatter(NullFormatter())
+    axis.set_major_formatter(lambda m, _: f"{m / 1000:,g} km" if m >= 1000 else f"{m:g} m")
+
+
+class Ground:
+    """Plot coordinates that keep some places in one piece and true to shape."""
+
+    def __init__(self, lon: Floats, lat: Floats) -> None:
+        flat = sphere.unwrapped(lon)
+        self._middle = (flat.min() + flat.max()) / 2 if lon.size else 0.0
+        self._latitude = (lat.min() + lat.max()) / 2 if lat.size else 0.0
+        polar = abs(self._latitude) > 80 and np.abs(lat).min() > 60 and np.ptp(flat) > 20
+        self._pole = np.array([[0.0], [0.0], [np.sign(self._latitude)]]) if polar else None
+
+    def project(self, lon: Floats, lat: Floats) -> Floats:
+        if self._pole is None:
+            return np.column_stack([lon + sphere.turns_toward(lon, self._middle), lat])
+        points = sphere.unit_vectors(lon, lat)
+        return sphere.to_plane(points, self._pole, np.zeros(lon.size, int)) / 1000
+
+    def dress(self, ax: "Axes") -> None:
+        if self._pole is not None:
+            ax.set(aspect=1, xlabel="km from the pole", ylabel="km from the pole")
+            return
+        ax.set(
+            aspect=1 / np.cos(np.radians(min(abs(self._latitude), 89.99))),
+            xlabel="Longitude",
+            ylabel="Latitude",
+        )
+        ax.xaxis.set_major_formatter(lambda x, _: f"{round(x - 360 * (x > 180), 6):.9g}°")
+        ax.yaxis.set_major_formatter(lambda y, _: f"{round(y, 6):.9g}°")
+        ax.locator_params(nbins=6)

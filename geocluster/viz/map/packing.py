@@ -1,0 +1,49 @@
+"""Map data as one compressed, base64 block, in which there is no text for a template to run.
+
+`assets/unpack.js` is the other half.
+"""
+
+import base64
+import json
+import zlib
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ...core.runtime.arrays import Floats, Ints
+
+WORLD = 1 << 29
+"""The width of the Web Mercator square in map units, each 7 cm at the equator."""
+
+MAX_LATITUDE = 85.0511
+
+
+def mercator(lon: Floats, lat: Floats) -> tuple[Ints, Ints]:
+    """Map units. Places beyond the projection's latitudes go to its edge."""
+    north = np.arcsinh(np.tan(np.radians(lat.clip(-MAX_LATITUDE, MAX_LATITUDE))))
+    x, y = lon / 360 + 0.5, 0.5 - north / (2 * np.pi)
+    return np.rint(x * WORLD).astype(np.int64), np.rint(y * WORLD).astype(np.int64)
+
+
+def rings_of(polygons: np.ndarray) -> tuple[Floats, Ints, Ints]:
+    """The vertices of all outer rings, the number in each ring, and each ring's polygon."""
+    parts, owners = shapely.get_parts(polygons, return_index=True)
+    rings = shapely.get_exterior_ring(parts)
+    return shapely.get_coordinates(rings), shapely.get_num_coordinates(rings), owners
+
+
+def pack(content: dict[str, Any]) -> str:
+    """Pack JSON, in which any array of integers is stored as differences, byte plane by plane."""
+    planes: list[bytes] = []
+
+    def stow(array: np.ndarray) -> dict[str, int]:
+        steps: Any = np.diff(array.astype(np.int32), prepend=np.int32(0))
+        small = (steps << 1) ^ (steps >> 31)  # Small negative steps become small too.
+        offset = sum(map(len, planes))
+        planes.append(small.astype("<i4").view(np.uint8).reshape(-1, 4).T.tobytes())
+        return {"packedAt": offset, "length": array.size}
+
+    header = json.dumps(content, default=stow, allow_nan=False, separators=(",", ":")).encode()
+    block = b"".join([len(header).to_bytes(4, "little"), header, *planes])
+    return base64.b64encode(zlib.compress(block, 1 if len(block) > 500_000 else 6)).decode()
