@@ -8,8 +8,11 @@ import numpy as np
 
 from ..runtime.arrays import Floats, Ints
 from ..runtime.tolerances import INSIDE
+from .lists import Lists
 
 _CELLS_PER_BLOCK = 1 << 22
+_FEW = 16
+"""Up to this many passes over a matrix are quicker than sorting it."""
 
 
 class Pairs(NamedTuple):
@@ -41,25 +44,43 @@ class Trips(ABC):
         """
         sites, figures = np.full((self.n_rows, count), -1), np.full((self.n_rows, count), np.inf)
         for rows, block in self._blocks():
-            order = np.argsort(block, axis=1, kind="stable")[:, :count]
-            sites[rows, : order.shape[1]] = order
-            figures[rows, : order.shape[1]] = np.take_along_axis(block, order, axis=1)
+            if count <= _FEW:
+                lines, block = np.arange(rows.size), block.copy()
+                for rank in range(min(count, self.n_sites)):
+                    sites[rows, rank] = order = block.argmin(axis=1)
+                    figures[rows, rank], block[lines, order] = block[lines, order], np.inf
+            else:
+                order = np.argsort(block, axis=1, kind="stable")[:, :count]
+                sites[rows, : order.shape[1]] = order
+                figures[rows, : order.shape[1]] = np.take_along_axis(block, order, axis=1)
         sites[np.isinf(figures)] = -1
         return sites, figures
 
     def within(self, limit: float) -> Pairs:
         """The pairs whose trip is at most the limit."""
-        counts, sites, figures = [np.zeros(1, np.int64)], [np.empty(0, np.int64)], [np.empty(0)]
-        for _, block in self._blocks():
-            near = (block <= limit + INSIDE) & np.isfinite(block)
-            counts.append(near.sum(axis=1))
-            sites.append(near.nonzero()[1])
-            figures.append(block[near])
-        return Pairs(np.hstack(counts).cumsum(), np.hstack(sites), np.hstack(figures))
+        return Pairs(*self._scan(np.full(self.n_rows, limit + INSIDE)))
+
+    def nearer(self, limits: Floats) -> Lists:
+        """For each site, the rows whose trip is at most their own limit, with those trips."""
+        if self.n_rows and limits.min() == limits.max() < np.inf:
+            by_row = Lists(*self.within(limits[0]))
+            return by_row.where(by_row.values <= limits[0]).transposed(self.n_sites)
+        return self._scan(limits).transposed(self.n_sites)
+
+    def nearest(self) -> tuple[Ints, Floats]:
+        """Each row's nearest site and its trip, or -1 and infinity."""
+        sites, figures = self.cheapest(1)
+        return sites[:, 0], figures[:, 0]
+
+    def _scan(self, limits: Floats) -> Lists:
+        """For each row, the sites within its limit."""
+        finite = limits.clip(max=np.finfo(float).max)[:, None]
+        parts = [Lists.of_cells(block, block <= finite[rows]) for rows, block in self._blocks()]
+        return Lists.joined(parts)
 
     def _blocks(self) -> Iterator[tuple[Ints, Floats]]:
         """The matrix, a few rows at a time."""
         height = 1 + _CELLS_PER_BLOCK // (self.n_sites + 1)
         for first in range(0, self.n_rows, height):
             rows = np.arange(first, min(first + height, self.n_rows))
-            yield rows, self.take(rows).matrix()
+            yield rows, (self if rows.size == self.n_rows else self.take(rows)).matrix()
