@@ -1,4 +1,5 @@
 import csv
+import ctypes
 import io
 import json
 import os
@@ -13,6 +14,7 @@ import pytest
 
 import geocluster
 from geocluster.cli import main
+from geocluster.cli.terminal import holding_stdout
 from geocluster.parameters import PARAMETERS
 
 from . import shapes
@@ -151,3 +153,13 @@ def test_ctrl_c_stops_a_solver_and_keeps_the_older_file(tmp_path):
         seen += process.communicate(timeout=60)[1]
     assert process.returncode == 130 and b"Traceback" not in seen
     assert (tmp_path / "out.csv").read_text() == "precious"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs the C library by its POSIX name")
+def test_what_a_solver_prints_stays_off_stdout(capfd):
+    c_library = ctypes.CDLL(None)
+    with holding_stdout():
+        c_library.printf(b"a remark")
+    c_library.fflush(None)
+    os.write(1, b"the result")
+    assert capfd.readouterr().out == "the result"

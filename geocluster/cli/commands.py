@@ -10,6 +10,7 @@ from .. import __version__
 from ..errors import GeoclusterError
 from ..parameters import DEFAULT_TILES, NOT_SWEPT, PARAMETERS, CommonParameters, described
 from . import options as o
+from .terminal import holding_stdout, show
 
 _EXAMPLES = {
     "hdbscan": "hotels.xlsx --min-cluster-size 20 --tooltip name -o map.html -o result.xlsx",
@@ -50,6 +51,8 @@ def _add_algorithm(algorithm: str, parameters: type[CommonParameters]) -> None:
         agg: o.Aggregate = None,
         title: o.Title = None,
         tiles: o.Tiles = DEFAULT_TILES,
+        units: o.Units = "km",
+        overwrite: o.Overwrite = False,
         json: o.Json = False,
         crs: o.Crs = None,
         sheet: o.Sheet = None,
@@ -59,9 +62,11 @@ def _add_algorithm(algorithm: str, parameters: type[CommonParameters]) -> None:
     ) -> None:
         from . import jobs
 
-        report = jobs.Report(output or [], tooltip, name, agg or [], title, tiles, json)
+        report = jobs.Report(output or [], tooltip, name, agg or [], title, tiles, overwrite, units)
         source = jobs.Input(file, crs, sheet, encoding)
-        jobs.cluster(algorithm, o.parse_options(given), source, report, scheduler)
+        with holding_stdout():
+            table = jobs.cluster(algorithm, o.parse_options(given), source, report, scheduler)
+        show(table, json)
 
     file, *others, _ = inspect.signature(command).parameters.values()
     _with_signature(command, [file, *o.options_of(parameters), *others])
@@ -105,7 +110,9 @@ def sweep(
 
     costly = {"silhouette": silhouette, "dbcv": dbcv}
     source = jobs.Input(file, crs, sheet, encoding)
-    jobs.sweep(algorithm, _parse_settings(settings or []), costly, source, output or [], json)
+    with holding_stdout():
+        table = jobs.sweep(algorithm, _parse_settings(settings or []), costly, source, output or [])
+    show(table, json)
 
 
 def _parse_settings(words: list[str]) -> dict[str, Any]:
@@ -132,8 +139,8 @@ def _parse_settings(words: list[str]) -> dict[str, Any]:
 
 
 @app.command(epilog="Example: geocluster demo -o delta.html")
-def demo(output: o.Outputs = None, json: o.Json = False) -> None:
+def demo(output: o.Outputs = None, overwrite: o.Overwrite = False, json: o.Json = False) -> None:
     """Cluster the towns of the Yangtze delta, print the clusters and write a map."""
     from . import jobs
 
-    jobs.demo(output, json)
+    show(jobs.demo(output, overwrite), json)

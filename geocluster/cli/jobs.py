@@ -1,19 +1,20 @@
-"""What each subcommand does: check, read, cluster, write, print."""
+"""What each subcommand does: check, read, cluster, write, and give the table to print."""
 
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import geopandas as gpd
+import pandas as pd
 
-from .. import datasets
 from ..io.atomic import replacing
+from ..io.pictures import write_plot
 from ..io.reader import read
 from ..io.tables import write_csv
 from ..parameters import DEFAULT_TILES, PARAMETERS
 from .options import PLACE_FILES
-from .outputs import Report, check_paths, save_plot
-from .terminal import say, show
+from .outputs import Report, check_paths
+from .terminal import say
 
 __all__ = ["Input", "Report", "cluster", "demo", "sweep"]
 
@@ -45,7 +46,7 @@ def _place_files(parameters: dict[str, Any]) -> list[str]:
 
 def cluster(
     algorithm: str, parameters: dict[str, Any], source: Input, report: Report, scheduler: str | None
-) -> None:
+) -> pd.DataFrame:
     files = _place_files(parameters)
     named = {name: value for name, value in parameters.items() if name not in files}
     checked = PARAMETERS[algorithm](**named)
@@ -67,24 +68,25 @@ def sweep(
     costly: dict[str, bool],
     source: Input,
     outputs: list[Path],
-    as_json: bool,
-) -> None:
-    from ..viz.plots.diagnostics import plot_sweep
-
+) -> pd.DataFrame:
     check_paths(outputs, source.paths(parameters), (".csv", ".png"))
     frame = source.load(parameters)
     table = frame.cluster.sweep(algorithm, **costly, **parameters)
     for path in outputs:
-        with replacing(path) as draft:
-            if path.suffix.lower() == ".csv":
+        if path.suffix.lower() == ".csv":
+            with replacing(path) as draft:
                 write_csv(table, draft)
-            else:
-                save_plot(lambda ax: plot_sweep(table, ax=ax), draft)
+        else:
+            from ..viz.plots.diagnostics import plot_sweep
+
+            write_plot(lambda ax: plot_sweep(table, ax=ax), path)
         say(f"Wrote {path}")
-    show(table, as_json)
+    return table
 
 
-def demo(outputs: list[Path] | None, as_json: bool) -> None:
+def demo(outputs: list[Path] | None, overwrite: bool) -> pd.DataFrame:
+    from .. import datasets
+
     report = Report(
         paths=outputs or [Path("geocluster-demo.html")],
         tooltip=["name", "population"],
@@ -92,9 +94,9 @@ def demo(outputs: list[Path] | None, as_json: bool) -> None:
         agg=[],
         title="Yangtze delta towns (GeoNames, CC BY 4.0)",
         tiles=DEFAULT_TILES,
-        as_json=as_json,
+        overwrite=overwrite,
         weight="population",
     )
     report.check_paths([])
     say(f"Clustering the towns of the Yangtze delta. Data: {datasets.CREDIT}.")
-    report.deliver(datasets.places().cluster.hdbscan(min_cluster_size=15, min_samples=5))
+    return report.deliver(datasets.places().cluster.hdbscan(min_cluster_size=15, min_samples=5))

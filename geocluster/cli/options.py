@@ -128,4 +128,8 @@ Aggregate = Annotated[
 ]
 Title = Annotated[str | None, _in("Output", "The map's title.")]
 Tiles = Annotated[str, _in("Output", 'The map\'s tiles: a provider, a URL or "none".')]
+Units = Annotated[str, _in("Output", "Of the workbook's clusters: km or mi.", metavar="UNIT")]
+Overwrite = Annotated[
+    bool, _in("Output", "Replace a workbook even if it has sheets of your own.", "--overwrite")
+]
 Json = Annotated[bool, _in("Output", "Print JSON.", "--json")]

@@ -1,26 +1,19 @@
-"""Delivering a result: files by their extension, and the summary on stdout."""
+"""Delivering a result: files by their ending, and the summary for stdout."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
 import pandas as pd
-import pyarrow as pa
-from pyogrio.errors import DataLayerError, DataSourceError
 
 from ..errors import GeoclusterError
-from ..frame.crs import WGS84
 from ..frame.finder import existing
 from ..frame.labels import Labelled
-from ..frame.places import locate
-from ..io.atomic import replacing, writable
-from ..io.tables import flat_table, write_csv
+from ..io import writer
 from ..viz.captions import describe_rows, describe_run
-from .terminal import say, show
-
-_SUFFIXES = ".html", ".png", ".csv", ".xlsx", ".parquet", ".gpkg", ".geojson"
+from .terminal import say
 
 
 @dataclass(frozen=True)
@@ -31,7 +24,8 @@ class Report:
     agg: list[str]
     title: str | None
     tiles: str
-    as_json: bool
+    overwrite: bool = False
+    units: str = "km"
     weight: str | None = None
     column: str = "cluster_id"
 
@@ -48,7 +42,7 @@ class Report:
         return aggregates
 
     def check_paths(self, inputs: list[Path]) -> None:
-        check_paths(self.paths, inputs, _SUFFIXES)
+        check_paths(self.paths, inputs, writer.ENDINGS, self.overwrite)
 
     def check_frame(self, frame: pd.DataFrame) -> None:
         """Find now what would otherwise fail after the clustering."""
@@ -57,92 +51,62 @@ class Report:
         named += [("--name", self.name)] if self.name else []
         for option, column in named:
             existing(frame, column, option)
-        suffixes = {path.suffix.lower() for path in self.paths}
-        if ".xlsx" in suffixes:
-            from ..io.workbook import check_fits
+        for column, functions in self.aggregates.items():
+            _try_aggregates(frame[existing(frame, column, "--agg")], functions)
+        for ending in {path.suffix.lower() for path in self.paths}:
+            writer.check_content(frame, ending, self._options)
+            if ending == ".html":
+                from ..viz.map.page import base_layers
+                from ..viz.map.scene import check_drawable
 
-            check_fits(frame)
-        if ".html" in suffixes:
-            from ..viz.map.page import base_layers
-            from ..viz.map.scene import check_drawable
+                check_drawable(len(frame))
+                base_layers(self._options["tiles"])
 
-            check_drawable(len(frame))
-            base_layers(self._tiles)
-
-    def deliver(self, result: gpd.GeoDataFrame) -> None:
-        table = result.cluster.summary(agg=self.aggregates, **self._labels)
+    def deliver(self, result: gpd.GeoDataFrame) -> pd.DataFrame:
+        """Write the files, and give the summary to print."""
+        table = result.cluster.summary(self.name, self.aggregates, self.weight, column=self.column)
         labelled = Labelled.read(result, self.column)
         say(f"{describe_run(labelled.run)} · {describe_rows(labelled)}")
         for path in self.paths:
-            self._write(result, path)
-            say(f"Wrote {path}")
-        self.show(table)
-
-    def show(self, summary: gpd.GeoDataFrame) -> None:
-        show(pd.DataFrame(summary.drop(columns="geometry")).reset_index(), self.as_json)
+            layer = writer.write(result, path, None, self.overwrite, self._options)
+            say(f"Wrote {path}" + (f", layer {layer}" if layer else ""))
+        return printable(table)
 
     @property
-    def _labels(self) -> dict[str, Any]:
-        return {"name": self.name, "weight": self.weight, "column": self.column}
-
-    @property
-    def _tiles(self) -> str | None:
-        return None if self.tiles.lower() == "none" else self.tiles
-
-    def _write(self, result: gpd.GeoDataFrame, path: Path) -> None:
-        suffix = path.suffix.lower()
-        if suffix == ".html":
-            return result.cluster.to_html(
-                path, self.tooltip, title=self.title, tiles=self._tiles, **self._labels
-            )
-        if suffix == ".xlsx":
-            return result.cluster.to_excel(path, agg=self.aggregates, **self._labels)
-        with replacing(path) as draft:
-            try:
-                if suffix == ".png":
-                    save_plot(lambda ax: result.cluster.plot(ax, **self._labels), draft)
-                elif suffix == ".csv":
-                    write_csv(flat_table(result, locate(result)), draft)
-                elif suffix == ".parquet":
-                    result.to_parquet(draft)
-                elif suffix == ".gpkg":
-                    # The columns that GeoPackage keeps for itself must not take the user's names.
-                    own = {"FID": _unused("fid", result), "GEOMETRY_NAME": _unused("geom", result)}
-                    result.to_file(draft, driver="GPKG", layer="points", layer_options=own)
-                else:
-                    in_degrees = result.to_crs(WGS84) if result.crs else result
-                    in_degrees.to_file(draft, driver="GeoJSON")
-            except (DataLayerError, DataSourceError, pa.ArrowException) as error:
-                raise GeoclusterError(f"Cannot write {path}: {error}") from None
-        return None
+    def _options(self) -> dict[str, Any]:
+        labels = {"name": self.name, "weight": self.weight, "column": self.column}
+        tiles = None if self.tiles.lower() == "none" else self.tiles
+        look = {"tooltip": self.tooltip, "title": self.title, "tiles": tiles}
+        return labels | look | {"agg": self.aggregates, "units": self.units}
 
 
-def _unused(name: str, frame: pd.DataFrame) -> str:
-    while name in {str(column).lower() for column in frame.columns}:
-        name += "_"
-    return name
+def printable(summary: gpd.GeoDataFrame) -> pd.DataFrame:
+    return pd.DataFrame(summary.drop(columns="geometry")).reset_index()
 
 
-def check_paths(outputs: list[Path], inputs: list[Path], suffixes: Sequence[str]) -> None:
+def _try_aggregates(column: pd.Series, functions: list[str]) -> None:
+    """Summarise a few of the values, so that a function which does not suit them fails now."""
+    if len(values := column.dropna().head(3)):
+        trial = gpd.GeoDataFrame(
+            {column.name: values.array, "trial label": 0},
+            geometry=gpd.GeoSeries.from_xy([0] * len(values), [0] * len(values), crs=4326),
+        )
+        trial.cluster.summary(agg={column.name: functions}, column="trial label")
+
+
+def check_paths(
+    outputs: list[Path], inputs: list[Path], endings: Sequence[str], overwrite: bool = False
+) -> None:
     for path in outputs:
-        if path.suffix.lower() not in suffixes:
-            raise GeoclusterError(
-                f"Cannot write {str(path)!r}: its name must end in {', '.join(suffixes)}."
-            )
-        target = writable(path)
-        if any(_overwrites(target, source.expanduser()) for source in inputs):
+        ending = writer.ending_of(path, endings)
+        # A GeoPackage only gains a layer, so it may be the input too.
+        if ending != ".gpkg" and any(_overwrites(path, source) for source in inputs):
             raise GeoclusterError(f"{str(path)!r} would overwrite the input. Choose another name.")
+        writer.check_target(path, ending, overwrite)
 
 
-def _overwrites(target: Path, source: Path) -> bool:
+def _overwrites(path: Path, source: Path) -> bool:
+    target, source = path.expanduser().resolve(), source.expanduser()
     if not source.exists():
         return False
     return (target.exists() and target.samefile(source)) or source.resolve() in target.parents
-
-
-def save_plot(draw: Callable[[Any], Any], path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure((9, 6), layout="constrained")
-    draw(figure.add_subplot())
-    figure.savefig(path, format="png", dpi=160, bbox_inches="tight")

@@ -4,19 +4,20 @@ import logging
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
 from ..errors import GeoclusterError
 from ..io.atomic import replacing
-from ..io.reader import is_geoparquet
+from ..io.parquet import is_geoparquet
 from .jobs import Input
-from .outputs import Report, check_paths
+from .outputs import Report, check_paths, printable
 from .terminal import say
 
 
 def cluster_on_dask(
     algorithm: str, parameters: dict[str, Any], source: Input, report: Report, scheduler: str
-) -> None:
+) -> pd.DataFrame:
     target = _checked_target(algorithm, source, report)
     try:
         from .. import distributed  # noqa: F401
@@ -48,7 +49,7 @@ def cluster_on_dask(
         else:  # Unlike a summary, these need no cluster to fit on one worker.
             table = result.cluster.centroids(**labels).compute()
     say(f"Wrote {target}")
-    report.show(table)
+    return printable(table)
 
 
 def _checked_target(algorithm: str, source: Input, report: Report) -> Path:

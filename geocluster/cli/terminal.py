@@ -1,7 +1,12 @@
 """What the command line prints: results on stdout, and everything else on stderr."""
 
+import ctypes
+import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -22,6 +27,21 @@ def inert(text: Any) -> str:
 
 def say(message: str) -> None:
     print(inert(message), file=sys.stderr)
+
+
+@contextmanager
+def holding_stdout() -> Iterator[None]:
+    """Keep stdout for the result. A solver writes its own remarks there, behind Python's back."""
+    sys.stdout.flush()
+    real = os.dup(1)
+    try:
+        with Path(os.devnull).open("w") as nowhere, redirect_stdout(sys.stderr):
+            os.dup2(nowhere.fileno(), 1)
+            yield
+    finally:
+        ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)
+        os.dup2(real, 1)
+        os.close(real)
 
 
 def show(table: pd.DataFrame, as_json: bool) -> None:

@@ -17,7 +17,7 @@ import pyarrow.csv
 
 from ..errors import GeoclusterError, shown
 from .cells import HEADER_SEARCH_ROWS, coordinate_names, find_header, table_of, typed, widest_row
-from .limits import MAX_BYTES, too_large
+from .limits import MAX_BYTES, check_size
 
 _DELIMITERS = ",;\t|"
 _DEGREES = re.compile(r"\d[.,]\d")
@@ -55,8 +55,7 @@ def _read_text(path: Path, encoding: str) -> str:
             data = b"".join(islice(iter(lambda: file.read(1 << 26), b""), 1 + (MAX_BYTES >> 26)))
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise GeoclusterError(f"{path.name} is not a whole gzip file: {error}.") from None
-    if len(data) > MAX_BYTES:
-        raise too_large(path, MAX_BYTES)
+    check_size(path, len(data))
     advice = 'Give encoding= as the file was saved, such as "gbk", "cp1252" or "utf-16".'
     try:
         text = data.decode(encoding)

@@ -5,11 +5,12 @@ from pathlib import Path
 from ..errors import GeoclusterError
 
 MAX_BYTES = 2_000_000_000
-"""Of any file, and of the text or sheets inside a compressed one."""
+"""Of any file, and of the text, sheets or columns inside a compressed one."""
 
 
-def too_large(path: Path, limit: int) -> GeoclusterError:
-    return GeoclusterError(
-        f"{path.name} holds more than {limit / 1e9:g} GB, the most that is read at once. "
-        "Split it, or save it as Parquet and cluster it with Dask."
-    )
+def check_size(path: Path, n_bytes: int) -> None:
+    if n_bytes > MAX_BYTES:
+        raise GeoclusterError(
+            f"{path.name} holds more than {MAX_BYTES / 1e9:g} GB, the most that is read at once. "
+            "Split it, or cluster it from Parquet with Dask."
+        )

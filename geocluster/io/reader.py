@@ -9,8 +9,6 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
@@ -19,9 +17,12 @@ from pyproj.exceptions import CRSError
 from ..errors import GeoclusterError, warn
 from ..frame.finder import find_source
 from ..frame.places import has_geometry, locate_table, with_geometry
+from ..frame.records import restore
 from ..frame.text import Axis, is_blank, parse_numbers
 from .delimited import read_delimited
-from .limits import MAX_BYTES, too_large
+from .geopackage import records_in
+from .limits import MAX_BYTES, check_size
+from .parquet import read_parquet
 from .spreadsheet import choose, read_spreadsheet, warn_of_others
 
 _DEFAULT_ENCODING = "utf-8-sig"
@@ -60,7 +61,7 @@ def read(
     elif suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
         table = read_spreadsheet(file, sheet, lon, lat)
     elif suffix in (".parquet", ".geoparquet", ".pq"):
-        table = _read_parquet(file)
+        table = read_parquet(file)
     else:
         table = _read_gis(file, sheet, encoding)
     if has_geometry(table) and lon is None and lat is None:
@@ -70,7 +71,9 @@ def read(
                 "must be numbers, not text. If columns hold them, name those with lon= and lat=."
             )
         return table if declared is None else table.set_crs(declared, allow_override=True)
-    return _located(pd.DataFrame(table), lon, lat, declared)
+    plain = pd.DataFrame(table)
+    plain.attrs = table.attrs
+    return _located(plain, lon, lat, declared)
 
 
 def _parse_crs(crs: Any) -> CRS | None:
@@ -92,26 +95,18 @@ def _check_readable(path: Path) -> None:
                 size = sum(member.file_size for member in archive.infolist())
         except zipfile.BadZipFile as error:
             raise GeoclusterError(f"{path.name} is damaged: {error}.") from None
-    if size > MAX_BYTES:
-        raise too_large(path, MAX_BYTES)
-
-
-def is_geoparquet(path: Path) -> bool:
-    return b"geo" in (pyarrow.parquet.ParquetDataset(path).schema.metadata or {})
-
-
-def _read_parquet(path: Path) -> pd.DataFrame:
-    try:
-        return gpd.read_parquet(path) if is_geoparquet(path) else pd.read_parquet(path)
-    except pa.ArrowInvalid as error:
-        raise GeoclusterError(f"{path.name} is not a Parquet file: {error}") from None
+    check_size(path, size)
 
 
 def _read_gis(path: Path, sheet: str | int | None, encoding: str) -> pd.DataFrame:
     options = {} if encoding == _DEFAULT_ENCODING else {"encoding": encoding}
     try:
-        layers = [pyogrio.read_dataframe(path, name, **options) for name in _layers(path, sheet)]
-        return pd.concat(layers, ignore_index=True)
+        names = _layers(path, sheet)
+        layers = [pyogrio.read_dataframe(path, name, **options) for name in names]
+        frame = pd.concat(layers, ignore_index=True)
+        if records := records_in(pyogrio.read_info(path, names[0])):
+            restore(frame, records)
+        return frame
     except UnicodeError:
         raise GeoclusterError(
             f'The text in {path.name} is not {encoding}. Give encoding=, such as "gbk" or "cp1252".'

@@ -10,15 +10,17 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ..errors import GeoclusterError, listed, warn
+from ..frame.records import restore
 from ..frame.text import has_doubtful_points
 from .cells import HEADER_SEARCH_ROWS, find_header, table_of, typed, widest_row
-
-OWN_SHEETS = ["clusters", "points", "parameters"]
+from .xlsx_mark import OWN_SHEETS, mark_of
 
 
 def read_spreadsheet(
     path: Path, sheet: str | int | None, lon: Hashable, lat: Hashable
 ) -> pd.DataFrame:
+    if (mark := mark_of(path)) and sheet is None:
+        sheet = "points"
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             rows, header = _choose_sheet(workbook, path, sheet, lon, lat)
@@ -29,7 +31,10 @@ def read_spreadsheet(
         ) from None
     names = [_text(cell) for cell in rows[header]]
     columns = list(zip(*rows[header + 1 :], strict=True)) or [()] * len(names)
-    return table_of(names, [_column(cells) for cells in columns])
+    table = table_of(names, [_column(cells) for cells in columns])
+    if mark and sheet == "points":
+        restore(table, mark.records)
+    return table
 
 
 def choose(names: Sequence[str], sheet: str | int, path: Path) -> str:

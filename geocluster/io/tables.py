@@ -2,54 +2,81 @@
 
 from typing import Any
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 
+from ..errors import GeoclusterError, holding_warnings
 from ..frame.finder import named_sources
-from ..frame.places import Places, has_geometry
+from ..frame.places import Places, has_geometry, locate
 from ..frame.text import Axis, parse_numbers
+from .plain import as_text, geometry_name_in, with_index_as_columns
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"[-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?"
 
 
-def flat_table(frame: pd.DataFrame, places: Places) -> pd.DataFrame:
-    """The frame with a meaningful index as columns, and points as `lon` and `lat`."""
-    table = pd.DataFrame(frame).copy(deep=False)
-    table.attrs = {}
+def flat_table(frame: pd.DataFrame) -> pd.DataFrame:
+    """A table with no index, in which points are `lon` and `lat`, and other shapes are WKT."""
+    table = with_index_as_columns(frame)
     if has_geometry(frame) and (shapely.get_type_id(frame.geometry.array) <= 0).all():
-        del table[frame.geometry.name]
-    if not _has_own_degrees(table, places):
-        names = "lon", "lat"
-        while any(name in table.columns for name in names):
-            names = f"point_{names[0]}", f"point_{names[1]}"
-        table[names[0]], table[names[1]] = places.lon, places.lat
-    if any(table.index.names) or table.index.dtype.kind not in "iu":
-        table = table.reset_index(allow_duplicates=True)
-    return table
+        del table[geometry_name_in(table, frame)]
+    for name, column in table.items():
+        if isinstance(column.dtype, gpd.array.GeometryDtype):
+            table[name] = as_text(column)
+    if not has_geometry(frame):
+        return table
+    with holding_warnings():
+        return _with_degrees(table, locate(frame))
+
+
+def _with_degrees(table: pd.DataFrame, places: Places) -> pd.DataFrame:
+    """Add the places, under names that the finder will choose over the table's other columns."""
+    plain = table
+    if not _has_own_degrees(table, places) and {"lon", "lat"}.isdisjoint(table.columns):
+        plain = table.assign(lon=places.lon, lat=places.lat)
+    if _leads_to(plain, places):
+        return plain
+    start = "point_"
+    while any(name.startswith((f"{start}lon", f"{start}lat")) for name in table.columns):
+        start += "point_"
+    return table.assign(**{f"{start}lon": places.lon, f"{start}lat": places.lat})
 
 
 def _has_own_degrees(table: pd.DataFrame, places: Places) -> bool:
     def holds(name: Any, axis: Axis) -> bool:
         numbers, degrees = parse_numbers(table[name], axis), getattr(places, axis)
-        return np.allclose(numbers[places.located], degrees[places.located], rtol=0, atol=1e-9)
+        return _are_same(numbers[places.located], degrees[places.located])
 
-    pairs = named_sources(table.columns, planar=False) if table.columns.is_unique else []
-    return any(holds(lon, "lon") and holds(lat, "lat") for _, (lon, lat) in pairs)
+    pairs = [source.columns for source in named_sources(table.columns, planar=False)]
+    return any(holds(lon, "lon") and holds(lat, "lat") for lon, lat in pairs)
+
+
+def _leads_to(table: pd.DataFrame, places: Places) -> bool:
+    """Whether `read` would find these places in the table."""
+    try:
+        found = locate(table)
+    except GeoclusterError:
+        return False
+    return _are_same(found.lon, places.lon) and _are_same(found.lat, places.lat)
+
+
+def _are_same(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    return np.allclose(ours, theirs, rtol=0, atol=1e-9, equal_nan=True)
 
 
 def write_csv(table: pd.DataFrame, target: Any, encoding: str = "utf-8-sig") -> None:
     """Write CSV in which no text can run as a formula. Excel needs the BOM to see UTF-8."""
     safe = table.copy(deep=False)
     for position, (_, column) in enumerate(table.items()):
-        if column.dtype.kind == "O":
+        if column.dtype.kind not in "biufM":
             safe.isetitem(position, _defused(column))
     safe.columns = _defused(pd.Series(table.columns, dtype=object))
     safe.to_csv(target, index=False, encoding=encoding)
 
 
 def _defused(column: pd.Series) -> pd.Series:
-    text = pd.Series(column.to_numpy(object), index=column.index, dtype=object).astype("string")
+    text = as_text(column)
     risky = (text.str.contains(_FORMULA) & ~text.str.fullmatch(_NUMBER)).fillna(False)
     return text.mask(risky, "'" + text)

@@ -1,134 +1,157 @@
-"""A study as an Excel workbook."""
+"""A study as an Excel workbook: which sheets it has, and what they say."""
 
-import datetime
-import math
-import os
-from collections.abc import Hashable
-from decimal import Decimal
-from numbers import Real
+import re
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
+from python_calamine import CalamineError, CalamineWorkbook
 
 from .. import __version__
-from ..analysis.clusters import Clusters
-from ..analysis.summary import Aggregates, summary
 from ..core.runtime.threads import stage
-from ..errors import GeoclusterError
-from ..frame.labels import Labelled
+from ..errors import GeoclusterError, listed, shown
+from ..frame.records import records_of, stored_text
+from ..units import METRES_PER
 from .atomic import replacing
-from .spreadsheet import OWN_SHEETS
+from .plain import distinct
+from .sheets import Sheet, check_fits, check_titles, write_sheets
 from .tables import flat_table
+from .xlsx_mark import OWN_SHEETS, Mark, mark_of
 
-MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
+_MILE_KM = METRES_PER["mi"] / 1000
+_IN_MILES = [  # The ending in metric units, the ending in miles, and the factor.
+    ("per_km2", "per_mi2", _MILE_KM**2),
+    ("_km2", "_mi2", _MILE_KM**-2),
+    ("_m", "_mi", 1 / METRES_PER["mi"]),
+]
+_WORKBOOK_SIGNATURES = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
-_ROWS_PER_BATCH = 5000
-_SUMMARY_FORMATS = {"share": "0.0%", "lon": "0.00000", "lat": "0.00000", "mean_probability": "0.00"}
-_SUMMARY_FORMATS |= dict.fromkeys(["n", "radius_m", "radius_p90_m", "mean_distance_m"], "#,##0")
-_SUMMARY_FORMATS |= dict.fromkeys(["area_km2", "density_per_km2"], "#,##0.00#")
+
+def check_replaceable(path: Path, overwrite: bool) -> None:
+    """Refuse to replace a workbook that has sheets which we did not write."""
+    if overwrite or not path.exists():
+        return
+    cure = "Choose another name, or replace it with overwrite=True or --overwrite."
+    with path.open("rb") as file:
+        if file.read(4) not in _WORKBOOK_SIGNATURES:
+            return
+        file.seek(0)
+        try:
+            with CalamineWorkbook.from_filelike(file) as book:
+                mark = mark_of(path)
+                ours = mark.sheets if mark else OWN_SHEETS if _is_unmarked_study(book) else []
+                theirs = [name for name in book.sheet_names if name not in ours]
+        except CalamineError as error:
+            raise GeoclusterError(f"Cannot see what {path.name} holds ({error}). {cure}") from None
+    if theirs:
+        raise GeoclusterError(
+            f"{path.name} has sheets that geocluster did not write, and they would be lost: "
+            f"{listed(theirs)}. {cure}"
+        )
 
 
-def check_fits(frame: pd.DataFrame) -> None:
-    for count, limit, unit in (
-        (len(frame), MAX_ROWS, "rows"),
-        (frame.shape[1], MAX_COLUMNS - 16, "columns"),
+def _is_unmarked_study(book: CalamineWorkbook) -> bool:
+    """Release 0.1 left no mark, but named itself among the parameters."""
+    if not set(OWN_SHEETS) <= set(book.sheet_names):
+        return False
+    rows = book.get_sheet_by_name("parameters", load_merged_cells=False).to_python()
+    return rows[:1] == [["parameter", "value"]] and rows[-1][0] == "geocluster"
+
+
+def check_content(frame: pd.DataFrame, sheets: Any, units: Any) -> None:
+    """Refuse what a workbook cannot hold, and options that it cannot follow."""
+    if units not in ("km", "mi"):
+        raise GeoclusterError(f'units must be "km" or "mi", not {shown(units)}.')
+    if not isinstance(sheets, Mapping) or not all(
+        isinstance(table, pd.DataFrame | pd.Series) for table in sheets.values()
     ):
-        if count > limit:
-            raise GeoclusterError(
-                f"A sheet holds {limit:,} {unit}, but there are {count:,}. "
-                "Write Parquet, GeoPackage or CSV, or write summary() alone."
-            )
+        raise GeoclusterError(
+            'sheets must give each name a DataFrame or a Series, as in {"brands": table}.'
+        )
+    check_titles([*OWN_SHEETS, *sheets])
+    for table in frame, *sheets.values():
+        check_fits(_as_frame(table))
 
 
 def write_workbook(
-    clusters: Clusters, path: str | os.PathLike[str], name: Hashable, agg: Aggregates | None
+    frame: gpd.GeoDataFrame,
+    summary: pd.DataFrame | None,
+    path: Path,
+    own_tables: Mapping[str, pd.DataFrame | pd.Series],
+    units: str,
 ) -> None:
-    labelled = clusters.labelled
+    """Without a summary, the workbook has no `clusters`."""
+    stage("Writing the workbook")
+    labels = None if summary is None else summary.index.name
+    sheets = [] if summary is None else [_clusters_sheet(summary, frame, units)]
+    sheets += [Sheet("points", flat_table(frame), {}), _parameters_sheet(frame, labels)]
+    sheets += [_figures_sheet(title, _as_frame(table)) for title, table in own_tables.items()]
+    mark = Mark([sheet.title for sheet in sheets], stored_text(frame))
     with replacing(path) as draft:
-        figures = pd.DataFrame(summary(clusters, name, agg).drop(columns="geometry"))
-        tables = [
-            figures.reset_index(allow_duplicates=True),
-            flat_table(labelled.frame, labelled.places),
-            _parameter_table(labelled),
-        ]
-        options = {"constant_memory": True, "tmpdir": draft.parent, "use_zip64": True}
-        workbook = xlsxwriter.Workbook(draft, options)
-        for title, table in zip(OWN_SHEETS, tables, strict=True):
-            _write_sheet(workbook, title, table, _SUMMARY_FORMATS if table is tables[0] else {})
-        try:
-            workbook.close()
-        except FileCreateError as error:
-            raise error.args[0] from None
+        write_sheets(sheets, draft, mark.defined_names())
 
 
-def _parameter_table(labelled: Labelled) -> pd.DataFrame:
-    run = labelled.run
-    facts = {"algorithm": run.pop("algorithm", "not recorded"), **run.pop("parameters", {}), **run}
-    facts |= {"labels": labelled.column, "rows": len(labelled.frame), "geocluster": __version__}
-    return pd.DataFrame(facts.items(), columns=["parameter", "value"], dtype=object)
+def _as_frame(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    if isinstance(table, pd.DataFrame):
+        return table
+    name = "value" if table.name is None else table.name
+    frame = table.to_frame(name)
+    return frame.set_geometry(name) if isinstance(table, gpd.GeoSeries) else frame
 
 
-def _write_sheet(workbook: Any, title: str, table: pd.DataFrame, formats: dict[Any, str]) -> None:
-    sheet = workbook.add_worksheet(title)
-    heading = workbook.add_format({"bold": True, "bottom": 1, "bg_color": "#eef1f4"})
-    dates = (
-        workbook.add_format({"num_format": "yyyy-mm-dd"}),
-        workbook.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+def _clusters_sheet(summary: pd.DataFrame, frame: pd.DataFrame, units: str) -> Sheet:
+    table = pd.DataFrame(summary.drop(columns=summary.active_geometry_name))
+    groups = [name for name in table.columns if name in frame.columns]
+    if units == "mi":
+        table = _in_miles(table, groups)
+    return _figures_sheet("clusters", table)
+
+
+def _in_miles(table: pd.DataFrame, groups: list[Any]) -> pd.DataFrame:
+    converted, names = table.copy(), []
+    for name, column in table.items():
+        rule = next((rule for rule in _IN_MILES if str(name).endswith(rule[0])), None)
+        if rule and column.dtype.kind in "iuf" and name not in groups:
+            converted[name], name = column * rule[2], name.removesuffix(rule[0]) + rule[1]
+        names.append(name)
+    return converted.set_axis(distinct(names), axis=1)
+
+
+def _figures_sheet(title: str, figures: pd.DataFrame) -> Sheet:
+    table = flat_table(figures)
+    formats = {name: _number_format(name, column) for name, column in table.items()}
+    return Sheet(title, table, {name: text for name, text in formats.items() if text})
+
+
+def _number_format(name: str, column: pd.Series) -> str | None:
+    """By what the name says that the figures are, or else by their size."""
+    if column.dtype.kind not in "iuf":
+        return None
+    sizes = np.abs(column.to_numpy(np.float64, na_value=np.nan))
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    if re.search(r"(^|_)(lon|lat|lng|longitude|latitude)$", name):
+        return "0.00000"
+    if re.search(r"(^|_)share$", name) and (sizes <= 1).all():
+        return "0.0%"
+    if (sizes % 1 == 0).all():  # Other whole numbers may be ids, years or postcodes.
+        is_amount = re.search(r"(^|_)(n|sum|count|load|capacity|cases|cost|m)$", name)
+        return "#,##0" if is_amount else None
+    # Three digits of a typical value, and one of the smallest, such as a p-value.
+    decimals = max(
+        2 - np.floor(np.log10(np.median(sizes))), min(-np.floor(np.log10(sizes.min())), 3)
     )
-    for position, (name, column) in enumerate(table.items()):
-        longest = max((len(str(value)) for value in column.head(200).dropna()), default=0)
-        width = max(len(str(name)) + 2, min(longest, 12 if column.dtype.kind == "f" else 50), 6) + 2
-        style = workbook.add_format({"num_format": formats[name]}) if name in formats else None
-        sheet.set_column(position, position, min(width, 60), style)
-        _write_text(sheet, 0, position, str(name), heading)
-    sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
-    for first in range(0, len(table), _ROWS_PER_BATCH):
-        stage("Writing the workbook")
-        batch = table.iloc[first : first + _ROWS_PER_BATCH]
-        columns = [_python_values(column) for _, column in batch.items()]
-        for row, values in enumerate(zip(*columns, strict=True), first + 1):
-            for position, value in enumerate(values):
-                if value is not None:
-                    _write_cell(sheet, row, position, value, dates)
+    return (
+        "#,##0." + "0" * int(decimals) if 0 < decimals <= 8 else "#,##0" if decimals <= 0 else None
+    )
 
 
-def _python_values(column: pd.Series) -> Any:
-    """With None for whatever is missing."""
-    if column.dtype.kind in "mM":
-        return column.astype(object).where(column.notna(), None)
-    return column.to_numpy(object, na_value=None)
-
-
-def _write_cell(sheet: Any, row: int, column: int, value: Any, dates: tuple[Any, Any]) -> None:
-    if isinstance(value, float) and math.isfinite(value):
-        sheet.write_number(row, column, value)
-    elif isinstance(value, bool | np.bool_):
-        sheet.write_boolean(row, column, bool(value))
-    elif isinstance(value, int | Real | Decimal) and abs(float(value)) < 1e15:
-        sheet.write_number(row, column, value)  # Excel would keep only 15 digits of a longer one.
-    elif _is_excel_date(value):
-        has_time = isinstance(value, datetime.datetime) and value.time() != datetime.time()
-        sheet.write_datetime(row, column, value, dates[has_time])
-    else:
-        _write_text(sheet, row, column, str(value))
-
-
-def _is_excel_date(value: Any) -> bool:
-    is_naive = not getattr(value, "tzinfo", None)
-    return isinstance(value, datetime.date) and value.year >= 1900 and is_naive
-
-
-def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> None:
-    if len(text) > MAX_CHARACTERS:
-        raise GeoclusterError(
-            f"A cell holds {MAX_CHARACTERS:,} characters, but row {row:,} of column {column + 1} "
-            f"has {len(text):,}. Drop that column, or write GeoPackage."
-        )
-    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup.
-        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *style)
-    else:
-        sheet.write_string(row, column, text, *style)
+def _parameters_sheet(frame: pd.DataFrame, labels: Any) -> Sheet:
+    record = records_of(frame).get(str(labels).removesuffix("_id"), {})
+    findings = {key: value for key, value in record.items() if np.isscalar(value)}
+    facts = {"algorithm": "not recorded", **record.get("parameters", {}), **findings}
+    facts |= {"labels": labels, "rows": len(frame), "geocluster": __version__}
+    table = pd.DataFrame(facts.items(), columns=["parameter", "value"], dtype=object)
+    return Sheet("parameters", table, {})

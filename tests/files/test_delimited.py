@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from geocluster import GeoclusterError, GeoclusterWarning, read
-from geocluster.io import delimited, reader
+from geocluster.io import limits, reader
 
-from . import shapes
+from .. import shapes
 
 POINTS = [[121.5, 31.24], [-70.25, -33.5]]
 CLEAN = """name,zip,country,rooms,lat,lon
@@ -223,7 +223,7 @@ def test_a_damaged_file(saved, name):
 
 
 def test_size_limits_look_inside_archives(saved, tmp_path, monkeypatch):
-    for module in reader, delimited:
+    for module in (limits,):
         monkeypatch.setattr(module, "MAX_BYTES", 5000)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet", CLEAN * 100)

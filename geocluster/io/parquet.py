@@ -1,0 +1,108 @@
+"""Parquet and GeoParquet, in and out."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..errors import GeoclusterError
+from ..frame.records import restore, stored_text
+from .atomic import replacing
+from .exact import EXACT, with_exact_blanks
+from .limits import check_size
+from .plain import distinct, geometry_name_in, held_or_text
+
+_RECORDS = b"geocluster"
+_SAMPLE_ROWS = 64
+
+
+def is_geoparquet(path: Path) -> bool:
+    return b"geo" in (pq.ParquetDataset(path).schema.metadata or {})
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    """A file, or a folder of them."""
+    try:
+        dataset = pq.ParquetDataset(path)
+        check_size(path, sum(map(_unpacked_bytes, dataset.files)))
+        if is_geoparquet(path):
+            frame = gpd.read_parquet(path, to_pandas_kwargs=EXACT)
+        else:
+            frame = dataset.read(use_pandas_metadata=True).to_pandas(**EXACT)
+    except GeoclusterError:
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise GeoclusterError(f"{path.name} is not Parquet that can be read: {error}") from None
+    frame, metadata = with_exact_blanks(frame, dataset.schema), dataset.schema.metadata or {}
+    frame.attrs = json.loads(metadata.get(b"PANDAS_ATTRS", "{}"))
+    if _RECORDS in metadata:  # The plain copy is for other programs, and has no format number.
+        frame.attrs = {k: v for k, v in frame.attrs.items() if not k.startswith("geocluster")}
+        restore(frame, metadata[_RECORDS].decode(errors="replace"))
+    return frame
+
+
+def _unpacked_bytes(path: str) -> int:
+    """Parquet stores a value that repeats only once, so its own sizes say too little."""
+    with pq.ParquetFile(path) as file:
+        groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
+        chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
+        size = sum(max(_least_bytes(chunk), chunk.total_uncompressed_size) for chunk in chunks)
+        check_size(Path(path), size)
+        sample = next(file.iter_batches(_SAMPLE_ROWS), None)
+        if not sample:
+            return size
+        cells = sum(c.indices.nbytes if hasattr(c, "indices") else c.nbytes for c in sample)
+        return max(size, cells * file.metadata.num_rows // len(sample))
+
+
+def _least_bytes(chunk: Any) -> int:
+    return chunk.num_values * {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4}.get(chunk.physical_type, 8)
+
+
+def write_parquet(frame: gpd.GeoDataFrame, path: Path) -> None:
+    # geopandas takes no metadata of ours, so its table is fetched from a buffer.
+    buffer = pa.BufferOutputStream()
+    _storable(frame).to_feather(buffer, compression="uncompressed")
+    table = pa.ipc.open_file(buffer.getvalue()).read_all()
+    attrs = {str(key): value for key, value in frame.attrs.items() if _is_json(value)}
+    own = {b"PANDAS_ATTRS": json.dumps(attrs), _RECORDS: stored_text(frame)}
+    with replacing(path) as draft, draft.open("wb") as file:
+        pq.write_table(table.replace_schema_metadata(table.schema.metadata | own), file)
+
+
+def _storable(frame: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    columns = {
+        name: column if column.dtype == "geometry" else held_or_text(column, _is_held)
+        for name, (_, column) in zip(distinct(frame.columns), frame.items(), strict=True)
+    }
+    table = pd.DataFrame(
+        {name: c.reset_index(drop=True) for name, c in columns.items()}, copy=False
+    )
+    table.index, table.attrs = _storable_index(frame.index), {}
+    return gpd.GeoDataFrame(table, geometry=geometry_name_in(table, frame))
+
+
+def _storable_index(index: pd.Index) -> pd.Index:
+    if isinstance(index, pd.RangeIndex):
+        return index
+    levels = [pd.Series(index.get_level_values(i)) for i in range(index.nlevels)]
+    held = [pd.Index(held_or_text(level, _is_held)) for level in levels]
+    return pd.MultiIndex.from_arrays(held) if len(held) > 1 else held[0]
+
+
+def _is_held(kind: pa.DataType) -> bool:
+    """Raises Arrow's own error for a type that Parquet lacks."""
+    pq.write_table(pa.table({"trial": pa.nulls(1, kind)}), pa.BufferOutputStream())
+    return not (pa.types.is_dictionary(kind) and isinstance(kind.value_type, pa.BaseExtensionType))
+
+
+def _is_json(value: Any) -> bool:
+    try:
+        json.dumps(value)
+    except (TypeError, ValueError):
+        return False
+    return True
