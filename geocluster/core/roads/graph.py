@@ -1,0 +1,125 @@
+"""Lines, cut at their junctions into a graph.
+
+Edge `e` has two *darts*, one for each direction: `2 * e` leaves its tail, and `2 * e + 1` leaves
+its head. So `dart ^ 1` is the way back. A position on an edge is whole millimetres from its tail.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..globe.ordering import morton_keys
+from ..globe.sphere import metres_between
+from ..runtime.arrays import Bools, Floats, Ints, Points, compacted
+from ..runtime.jit import inlined
+from ..runtime.sorting import sort_order
+
+MM_PER_M = 1000
+
+
+class Lines(NamedTuple):
+    """Line `i` has the vertices from `starts[i]` up to `starts[i + 1]`: at least two."""
+
+    starts: Ints
+    points: Points
+    nodes: Ints
+    """A number for each vertex. Lines meet where they share one."""
+    paces: Floats
+    """(lines, 2) ticks for a metre, forward and backward. A closed direction is infinite."""
+    delays: Floats
+    """The ticks lost in passing each vertex. A barrier is infinite."""
+
+
+class Graph(NamedTuple):
+    starts: Ints
+    darts: Ints
+    """Those that leave junction `j` are `darts[starts[j]:starts[j + 1]]`."""
+    ends: Ints
+    """The junction that each dart leaves."""
+    costs: Floats
+    """The ticks along each dart."""
+    lengths: Floats
+    """The millimetres along each edge: at least one."""
+
+    @property
+    def n_junctions(self) -> int:
+        return self.starts.size - 1
+
+    def reversed(self) -> "Graph":
+        """The graph in which every trip runs the other way."""
+        return self._replace(costs=self.costs.reshape(-1, 2)[:, ::-1].flatten())
+
+    def two_way(self) -> "Graph":
+        """The graph in which both directions of an edge cost what the cheaper does."""
+        return self._replace(costs=np.minimum(self.costs[::2], self.costs[1::2]).repeat(2))
+
+
+class Courses(NamedTuple):
+    """Where the edges run: each is the vertices of one line from `firsts` to `lasts`."""
+
+    lines: Ints
+    firsts: Ints
+    lasts: Ints
+    along: Floats
+    """For each vertex, the millimetres from the first of all."""
+
+
+def build_graph(lines: Lines) -> tuple[Graph, Courses]:
+    """Keep the junctions only, and number them so that near ones are near in memory."""
+    is_barrier = np.isinf(lines.delays)
+    courses = _cut(lines, is_barrier)
+    ends, n_junctions = _number_junctions(lines, courses, is_barrier)
+    order, _ = sort_order(ends[::2].copy())
+    courses = Courses(
+        courses.lines[order], courses.firsts[order], courses.lasts[order], courses.along
+    )
+    ends = ends.reshape(-1, 2).take(order, axis=0).ravel()
+
+    lengths = np.maximum(courses.along[courses.lasts] - courses.along[courses.firsts], 1)
+    delays = np.where(is_barrier, 0, lines.delays)
+    lost = delays.cumsum() - delays / 2  # An edge takes half of the delay at each of its ends.
+    costs = lines.paces.take(courses.lines, axis=0) * (lengths / MM_PER_M)[:, None]
+    costs += (lost[courses.lasts] - lost[courses.firsts])[:, None]
+
+    starts = np.append(0, np.bincount(ends, minlength=n_junctions).cumsum())
+    return Graph(starts, sort_order(ends)[0], ends, np.rint(costs).ravel(), lengths), courses
+
+
+def _cut(lines: Lines, is_barrier: Bools) -> Courses:
+    """Cut the lines wherever they meet, and at barriers."""
+    is_first, is_last = np.zeros((2, lines.nodes.size), np.bool_)
+    is_first[lines.starts[:-1]] = is_last[lines.starts[1:] - 1] = True
+    is_cut = (np.bincount(lines.nodes) > 1)[lines.nodes] | is_barrier | is_first | is_last
+    firsts, lasts = np.flatnonzero(is_cut & ~is_last), np.flatnonzero(is_cut & ~is_first)
+    steps = np.rint(metres_between(lines.points[:, :-1], lines.points[:, 1:]) * MM_PER_M)
+    steps[is_last[:-1]] = 0
+    return Courses(is_first[firsts].cumsum() - 1, firsts, lasts, np.append(0, steps.cumsum()))
+
+
+def _number_junctions(lines: Lines, courses: Courses, is_barrier: Bools) -> tuple[Ints, int]:
+    """The junction at the start of each dart, and how many there are."""
+    vertices = np.column_stack([courses.firsts, courses.lasts]).ravel()
+    nodes, barred = lines.nodes[vertices], np.flatnonzero(is_barrier[vertices])
+    nodes[barred] = nodes.max() + 1 + np.arange(barred.size)  # Each side is a dead end.
+    used, ends = compacted(nodes)
+    vertex_of, numbers = np.empty((2, used.size), np.int64)
+    vertex_of[ends] = vertices
+    numbers[sort_order(morton_keys(lines.points.take(vertex_of, axis=1)))[0]] = np.arange(used.size)
+    return numbers[ends], used.size
+
+
+@inlined
+def between(graph: Graph, edge: int, start: float, stop: float) -> float:
+    """The ticks from one position on an edge to another. Parts add up to the whole exactly."""
+    if start == stop:
+        return 0.0
+    cost, length = graph.costs[2 * edge + (stop < start)], graph.lengths[edge]
+    if cost == np.inf:
+        return cost
+    return abs(np.rint(cost * (stop / length)) - np.rint(cost * (start / length)))
+
+
+@inlined
+def start_of(graph: Graph, dart: int) -> float:
+    """The position on its edge at which a dart starts."""
+    return graph.lengths[dart >> 1] * (dart & 1)

@@ -1,0 +1,205 @@
+"""Every trip from some sources to some targets, on a contraction hierarchy.
+
+This is restricted PHAST (Delling, Goldberg and Werneck 2011). Only the junctions above a source
+or a target matter. A batch of sources, one in each lane, sweeps up those and down again, with no
+heap at all.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..runtime.arrays import Bools, Floats, Ints, Records
+from ..runtime.jit import inlined, kernel
+from ..runtime.lanes import LANES, broadcast, lane, load, store
+from ..runtime.threads import in_parallel
+from .contraction import Arcs, Hierarchy
+from .graph import Graph, between, start_of
+from .lineup import Lineup, line_up, run_on
+from .twins import Twins
+
+_BATCH = 2 * LANES
+
+_DOOR = np.dtype([("slot", np.int64), ("ticks", np.float64)])
+"""A way between a spot and one end of its edge."""
+
+
+class _Course(NamedTuple):
+    """The part of the hierarchy that is swept. Its junctions have slots, in order of rank."""
+
+    up: Arcs
+    down: Arcs
+    exits: Records
+    """(sources, 2) doors."""
+    entrances: Records
+    """(targets, 2) doors."""
+
+
+def sweep_matrix(
+    graph: Graph,
+    hierarchy: Hierarchy,
+    sources: Records,
+    targets: Records,
+    twins: Twins,
+    ticks_per_unit: float,
+) -> Floats:
+    """The (targets, sources) trips, in units. It is fastest with fewer sources than targets.
+
+    `twins` are those of the targets.
+    """
+    course = _restrict(graph, hierarchy, sources, targets)
+    matrix, n_slots = np.empty((targets.size, sources.size)), course.up.starts.size - 1
+    spare: list[Floats] = []
+
+    def sweep(start: int, stop: int) -> None:
+        try:
+            ticks = spare.pop()
+        except IndexError:
+            ticks = _aligned(n_slots * _BATCH).reshape(n_slots, _BATCH)
+        _sweep(course, ticks, np.zeros(n_slots, np.bool_), ticks_per_unit, matrix, start, stop)
+        spare.append(ticks)
+
+    in_parallel(sweep, sources.size, chunk=_BATCH * (1 + 50_000 // (n_slots + targets.size)))
+    arguments = graph, line_up(graph, sources), targets, twins, ticks_per_unit, matrix
+    in_parallel(_take_direct_ways, targets.size, *arguments)
+    return matrix
+
+
+def _aligned(size: int) -> Floats:
+    """Empty floats that start a cache line, so that no load of lanes straddles two."""
+    floats = np.empty(size + LANES)
+    return floats[-floats.ctypes.data % 64 // 8 :][:size]
+
+
+def _restrict(graph: Graph, hierarchy: Hierarchy, sources: Records, targets: Records) -> _Course:
+    exits, entrances = np.empty((sources.size, 2), _DOOR), np.empty((targets.size, 2), _DOOR)
+    above_source, above_target = np.zeros((2, hierarchy.ranks.size), np.bool_)
+    _mark_above(graph, hierarchy.ranks, hierarchy.up, sources, True, exits, above_source)
+    _mark_above(graph, hierarchy.ranks, hierarchy.down, targets, False, entrances, above_target)
+    ranks, slots = np.flatnonzero(above_source | above_target), np.empty_like(hierarchy.ranks)
+    slots[ranks] = np.arange(ranks.size)
+    exits["slot"], entrances["slot"] = slots[exits["slot"]], slots[entrances["slot"]]
+
+    def restricted(arcs: Arcs, wanted: Bools) -> Arcs:
+        degrees = (arcs.starts[ranks + 1] - arcs.starts[ranks]) * wanted[ranks]
+        starts = np.append(0, degrees.cumsum())
+        kept = np.arange(starts[-1]) + np.repeat(arcs.starts[ranks] - starts[:-1], degrees)
+        return Arcs(starts, slots[arcs.others[kept]], arcs.costs[kept])
+
+    up, down = restricted(hierarchy.up, above_source), restricted(hierarchy.down, above_target)
+    return _Course(up, down, exits, entrances)
+
+
+@kernel
+def _mark_above(
+    graph: Graph,
+    ranks: Ints,
+    arcs: Arcs,
+    spots: Records,
+    leaving: bool,
+    doors: Records,
+    is_above: Bools,
+) -> None:
+    """Write the spots' doors, with ranks for slots, and mark every rank that arcs lead up to."""
+    is_above[ranks.size - 1] = True
+    for i in range(spots.size):
+        spot = spots[i]
+        for end in range(2):
+            door, dart = doors[i, end], 2 * spot.edge + end
+            door.slot, door.ticks = ranks.size - 1, np.inf
+            if spot.edge >= 0:
+                at = start_of(graph, dart)
+                start, stop = (spot.at, at) if leaving else (at, spot.at)
+                door.ticks = spot.leg + between(graph, spot.edge, start, stop)
+            if door.ticks < np.inf:
+                door.slot = ranks[graph.ends[dart]]
+                is_above[door.slot] = True
+    for rank in range(ranks.size):
+        if is_above[rank]:
+            for arc in range(arcs.starts[rank], arcs.starts[rank + 1]):
+                is_above[arcs.others[arc]] = True
+
+
+@kernel
+def _sweep(
+    course: _Course,
+    ticks: Floats,
+    climbed: Bools,
+    ticks_per_unit: float,
+    matrix: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    """`ticks` holds a batch's trips to each slot: on the way up, only to those it has `climbed`."""
+    up, down, never = course.up, course.down, broadcast(np.inf)
+    for first in range(start, stop, _BATCH):
+        width = min(_BATCH, stop - first)
+        for source in range(width):
+            for end in range(2):
+                door = course.exits[first + source, end]
+                _climb_to(ticks, climbed, door.slot)
+                ticks[door.slot, source] = min(ticks[door.slot, source], door.ticks)
+
+        for slot in range(climbed.size):
+            if climbed[slot]:
+                for arc in range(up.starts[slot], up.starts[slot + 1]):
+                    higher = up.others[arc]
+                    _climb_to(ticks, climbed, higher)
+                    for half in range(0, _BATCH, LANES):
+                        through = load(ticks, (slot, half)) + up.costs[arc]
+                        store(ticks, (higher, half), min(load(ticks, (higher, half)), through))
+
+        for slot in range(climbed.size - 1, -1, -1):
+            low = high = never
+            if climbed[slot]:
+                low, high, climbed[slot] = load(ticks, (slot, 0)), load(ticks, (slot, LANES)), False
+            for arc in range(np.uint64(down.starts[slot]), np.uint64(down.starts[slot + 1])):
+                higher, cost = down.others[arc], down.costs[arc]
+                low = min(low, load(ticks, (higher, 0)) + cost)
+                high = min(high, load(ticks, (higher, LANES)) + cost)
+            store(ticks, (slot, 0), low)
+            store(ticks, (slot, LANES), high)
+
+        for target in range(matrix.shape[0]):
+            tail, head = course.entrances[target, 0], course.entrances[target, 1]
+            for half in range(0, width, LANES):
+                by_tail = load(ticks, (tail.slot, half)) + tail.ticks
+                trips = min(by_tail, load(ticks, (head.slot, half)) + head.ticks) / ticks_per_unit
+                if half + LANES <= width:
+                    store(matrix, (target, first + half), trips)
+                else:
+                    for source in range(half, width):
+                        matrix[target, first + source] = lane(trips, source - half)
+
+
+@inlined
+def _climb_to(ticks: Floats, climbed: Bools, slot: int) -> None:
+    if not climbed[slot]:
+        climbed[slot] = True
+        for half in range(0, _BATCH, LANES):
+            store(ticks, (slot, half), broadcast(np.inf))
+
+
+@kernel
+def _take_direct_ways(
+    graph: Graph,
+    sources: Lineup,
+    targets: Records,
+    twins: Twins,
+    ticks_per_unit: float,
+    matrix: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    """Correct the trips that pass no junction: along one edge, or within one place."""
+    for target in range(start, stop):
+        spot, place = targets[target], twins.places[target]
+        if spot.edge < 0:
+            continue
+        first, after = run_on(sources, spot.edge, 0)
+        for entry in range(first, after):
+            origin, source = sources.spots[entry], sources.rows[entry]
+            ticks = origin.leg + between(graph, spot.edge, origin.at, spot.at) + spot.leg
+            matrix[target, source] = min(matrix[target, source], ticks / ticks_per_unit)
+        for slot in range(twins.starts[place], twins.starts[place + 1]):
+            matrix[target, twins.others[slot]] = 0.0

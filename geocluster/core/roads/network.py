@@ -1,0 +1,64 @@
+"""A road network, with what is worked out for it on first use."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..runtime.arrays import Ints, Points, Records
+from ..runtime.threads import stage
+from ..runtime.tolerances import INSIDE
+from .contraction import Hierarchy, contract
+from .graph import Graph
+from .snapping import Kerbs, snap
+
+_CONTRACTION_COST = 50
+"""Contracting takes about as long as this many searches of the whole graph."""
+
+
+class Network:
+    """No answer depends on what has been cached, so threads may share one."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        kerbs: Kerbs,
+        islands: Ints,
+        ticks_per_unit: float,
+        leg_pace: float,
+        max_snap_m: float,
+    ) -> None:
+        """`islands` numbers each edge's part of the graph, with one-way rules ignored."""
+        self.graph, self.kerbs, self.islands = graph, kerbs, islands
+        self.ticks_per_unit, self.leg_pace, self.max_snap_m = ticks_per_unit, leg_pace, max_snap_m
+        self._hierarchy: Hierarchy | None = None
+        self._searched = 0.0
+
+    @cached_property
+    def backward(self) -> Graph:
+        return self.graph.reversed()
+
+    @cached_property
+    def two_way(self) -> Graph:
+        return self.graph.two_way()
+
+    def hierarchy(self) -> Hierarchy:
+        if self._hierarchy is None:
+            self._hierarchy = contract(self.graph)
+        return self._hierarchy
+
+    def prefers_hierarchy(self, n_settled: float) -> bool:
+        """Whether to sweep, in place of searches that would pass this many junctions.
+
+        The graph is contracted once the searches so far have cost as much as that does.
+        """
+        self._searched += n_settled
+        paid_for = self._searched > _CONTRACTION_COST * self.graph.n_junctions
+        return paid_for or self._hierarchy is not None
+
+    def snap(self, points: Points) -> Records:
+        stage("Joining the roads")
+        return snap(self.kerbs, points, self.max_snap_m, self.leg_pace)
+
+    def ticks_within(self, limit: float) -> float:
+        """The most ticks that count as within a limit."""
+        return float(np.floor((limit + INSIDE) * self.ticks_per_unit))

@@ -1,0 +1,190 @@
+"""Joining each row to the nearest point on an edge."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..globe.balltree import MAX_DEPTH, ROUNDING, build_tree, is_leaf, nearest_sq
+from ..globe.ordering import morton_keys
+from ..globe.sphere import arc_metres, limit_sq, normalized, point_at, points_at, squared_chord
+from ..runtime.arrays import Bools, Floats, Ints, Points, Record, Records, Vector, kernel_ready
+from ..runtime.jit import inlined, kernel, local_array
+from ..runtime.lanes import LANES, bits_of, lane, lanes_below
+from ..runtime.sorting import sort_order
+from ..runtime.threads import in_parallel
+from .graph import Courses
+
+SPOT = np.dtype([("edge", np.int64), ("at", np.float64), ("leg", np.float64)])
+"""Where a row joins: the edge, or -1 for none; the position on it; the ticks to get there."""
+
+_PIECE = np.dtype([("edge", np.int64), ("at", np.float64), ("length", np.float64)])
+_LONGEST_PIECE_MM = 2_000_000  # Its chord runs 8 cm below the ground.
+_ROWS_PER_CHUNK = 2048
+
+
+class Kerbs(NamedTuple):
+    """The short, straight pieces of the edges that rows may join, in a tree of boxes."""
+
+    origins: Points
+    steps: Points
+    """From each piece's origin to its other end."""
+    pieces: Records
+    nodes: Records
+
+
+def index_kerbs(points: Points, courses: Courses, joinable: Bools) -> Kerbs:
+    """Index the joinable edges, of which there must be one."""
+    edges = np.flatnonzero(joinable)
+    arguments = points, edges, courses.firsts, courses.lasts, courses.along
+    size = _cut_pieces(*arguments, np.empty((3, 0)), np.empty((3, 0)), np.empty(0, _PIECE))
+    origins, steps, pieces = np.empty((3, size)), np.empty((3, size)), np.empty(size, _PIECE)
+    _cut_pieces(*arguments, origins, steps, pieces)
+    order, keys = sort_order(morton_keys(origins + steps / 2))
+    origins = origins.take(order, axis=1)
+    steps = steps.take(order, axis=1)
+    nodes = build_tree(origins, np.ones(size), keys, np.array([0, size])).nodes
+    _widen_boxes(origins, steps, nodes)
+    return Kerbs(origins, steps, pieces.take(order), nodes)
+
+
+def snap(kerbs: Kerbs, points: Points, farthest_m: float, leg_pace: float) -> Records:
+    """The `SPOT` of each point. A leg takes `leg_pace` ticks a metre."""
+    points = kernel_ready(points)
+    order, spots = sort_order(morton_keys(points))[0], np.empty(points.shape[1], SPOT)
+    arguments = kerbs, points, order, limit_sq(farthest_m), float(leg_pace), spots
+    in_parallel(_snap_points, spots.size, *arguments, chunk=_ROWS_PER_CHUNK)
+    return spots
+
+
+@kernel
+def _cut_pieces(
+    points: Points,
+    edges: Ints,
+    firsts: Ints,
+    lasts: Ints,
+    along: Floats,
+    origins: Points,
+    steps: Points,
+    pieces: Records,
+) -> int:
+    """Write the pieces that there is room for, and count them all."""
+    count = 0
+    for edge in edges:
+        for vertex in range(firsts[edge], lasts[edge]):
+            length = along[vertex + 1] - along[vertex]
+            parts = int(length / _LONGEST_PIECE_MM) + 1
+            for part in range(min(parts, pieces.size - count)):
+                piece = pieces[count + part]
+                piece.edge, piece.length = edge, length / parts
+                piece.at = along[vertex] - along[firsts[edge]] + part * piece.length
+                origin = _along_arc(points, vertex, part / parts)
+                end = _along_arc(points, vertex, (part + 1) / parts)
+                for axis in range(3):
+                    origins[axis, count + part] = origin[axis]
+                    steps[axis, count + part] = end[axis] - origin[axis]
+            count += parts
+    return count
+
+
+@inlined
+def _along_arc(points: Points, vertex: int, share: float) -> Vector:
+    """The point at this share of the great circle from a vertex to the next."""
+    a, b = point_at(points, vertex), point_at(points, vertex + 1)
+    if share == 0 or share == 1:
+        return b if share else a
+    angle = 2 * math.asin(min(math.sqrt(squared_chord(a, b)) / 2, 1.0))
+    u, v = math.sin((1 - share) * angle), math.sin(share * angle)
+    return normalized((u * a[0] + v * b[0], u * a[1] + v * b[1], u * a[2] + v * b[2]), a)
+
+
+@kernel
+def _widen_boxes(origins: Points, steps: Points, nodes: Records) -> None:
+    """The boxes hold the pieces' origins. Make them hold the other ends too."""
+    for n in range(nodes.size - 1, -1, -1):
+        node = nodes[n]
+        if is_leaf(node):
+            for i in range(node.start, node.stop):
+                _hold(node, _on_piece(point_at(origins, i), point_at(steps, i), 1.0))
+        else:
+            for child in n + 1, nodes[n + 1].skip:
+                _hold(node, (nodes[child].x0, nodes[child].y0, nodes[child].z0))
+                _hold(node, (nodes[child].x1, nodes[child].y1, nodes[child].z1))
+
+
+@inlined
+def _hold(node: Record, point: Vector) -> None:
+    x, y, z = point
+    node.x0, node.y0, node.z0 = min(node.x0, x), min(node.y0, y), min(node.z0, z)
+    node.x1, node.y1, node.z1 = max(node.x1, x), max(node.y1, y), max(node.z1, z)
+
+
+@inlined
+def _on_piece(origin: Vector, step: Vector, share: float) -> Vector:
+    return origin[0] + share * step[0], origin[1] + share * step[1], origin[2] + share * step[2]
+
+
+@inlined
+def _nearest_share(origin: Vector, step: Vector, point: Vector) -> float:
+    """How far along a piece, from 0 to 1, it is nearest to the point."""
+    x, y, z = step
+    ahead = (point[0] - origin[0]) * x + (point[1] - origin[1]) * y + (point[2] - origin[2]) * z
+    return min(max(ahead / (x * x + y * y + z * z + 1e-300), 0.0), 1.0)
+
+
+@inlined
+def _nearest_piece(kerbs: Kerbs, point: Vector, best_sq: float) -> int:
+    """The first of the nearest pieces, if its squared chord is at most `best_sq`, or -1."""
+    nodes, best = kerbs.nodes, kerbs.pieces.size
+    waiting, waiting_sq = local_array(MAX_DEPTH, np.int64), local_array(MAX_DEPTH, np.float64)
+    waiting[0], waiting_sq[0], depth = 0, 0.0, 1
+    open_sq = (math.sqrt(best_sq) + ROUNDING) ** 2
+    while depth:
+        depth -= 1
+        n, box_sq = waiting[depth], waiting_sq[depth]
+        while box_sq <= open_sq and not is_leaf(nodes[n]):  # Down the nearer side.
+            left, right = n + 1, nodes[n + 1].skip
+            left_sq, right_sq = nearest_sq(nodes[left], point), nearest_sq(nodes[right], point)
+            n, waiting[depth] = (left, right) if left_sq <= right_sq else (right, left)
+            box_sq, waiting_sq[depth] = min(left_sq, right_sq), max(left_sq, right_sq)
+            depth += waiting_sq[depth] <= open_sq
+        if box_sq > open_sq:
+            continue
+        for first in range(nodes[n].start, nodes[n].stop, LANES):
+            used = lanes_below(nodes[n].stop - first)
+            origin, step = (
+                points_at(kerbs.origins, first, used),
+                points_at(kerbs.steps, first, used),
+            )
+            foot = _on_piece(origin, step, _nearest_share(origin, step, point))
+            gaps_sq = squared_chord(foot, point)
+            if bits_of(used & (gaps_sq <= best_sq)):
+                for piece in range(first, min(first + LANES, nodes[n].stop)):
+                    gap_sq = lane(gaps_sq, piece - first)
+                    is_better = (gap_sq < best_sq) | ((gap_sq == best_sq) & (piece < best))
+                    best, best_sq = (piece, gap_sq) if is_better else (best, best_sq)
+                open_sq = (math.sqrt(best_sq) + ROUNDING) ** 2
+    return best if best < kerbs.pieces.size else -1
+
+
+@kernel
+def _snap_points(
+    kerbs: Kerbs,
+    points: Points,
+    order: Ints,
+    farthest_sq: float,
+    leg_pace: float,
+    spots: Records,
+    start: int,
+    stop: int,
+) -> None:
+    for i in range(start, stop):
+        point, spot = point_at(points, order[i]), spots[order[i]]
+        nearest = _nearest_piece(kerbs, point, farthest_sq)
+        spot.edge, spot.at, spot.leg = -1, 0.0, np.inf
+        if nearest >= 0:
+            origin, step = point_at(kerbs.origins, nearest), point_at(kerbs.steps, nearest)
+            piece, share = kerbs.pieces[nearest], _nearest_share(origin, step, point)
+            foot = normalized(_on_piece(origin, step, share), origin)
+            spot.edge, spot.at = piece.edge, np.rint(piece.at + share * piece.length)
+            spot.leg = np.rint(arc_metres(squared_chord(foot, point)) * leg_pace)
