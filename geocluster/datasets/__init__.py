@@ -1,13 +1,20 @@
-"""A real sample to try things on."""
+"""Real samples to try things on."""
 
-from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import geopandas as gpd
 import pandas as pd
 
 from ..frame.places import point_geometry
 
+if TYPE_CHECKING:
+    from ..roads import Roads
+
 CREDIT = "GeoNames (geonames.org), CC BY 4.0"
+HELSINKI_CREDIT = "© OpenStreetMap contributors, ODbL"
+
+_FOLDER = Path(__file__).parent
 
 
 def places() -> gpd.GeoDataFrame:
@@ -15,7 +22,38 @@ def places() -> gpd.GeoDataFrame:
 
     From GeoNames (https://www.geonames.org), under CC BY 4.0. A population of 0 is unknown.
     """
-    with (resources.files(__package__) / "places.csv").open("rb") as file:
-        table = pd.read_csv(file, keep_default_na=False)
+    return _read("places.csv")
+
+
+def helsinki_places() -> gpd.GeoDataFrame:
+    """The hotels, shops, restaurants and the like of central Helsinki.
+
+    `kind` is "hotel", "shop", "restaurant", "cafe", "bar" or "service", and `detail` is finer, such
+    as "hostel" or "bakery". Few have a `brand`. © OpenStreetMap contributors, under the ODbL.
+    """
+    return _read("helsinki_places.csv")
+
+
+def helsinki_roads(
+    mode: Literal["drive", "walk"] = "drive",
+    measure: Literal["time", "distance"] = "time",
+    **options: Any,
+) -> "Roads":
+    """The streets of central Helsinki, about 1 km by 1.7 km. The options are those of `Roads`.
+
+    © OpenStreetMap contributors, under the ODbL.
+    """
+    from ..roads import Roads
+
+    return Roads(helsinki_path(), mode, measure, **options)
+
+
+def helsinki_path() -> Path:
+    """The OpenStreetMap extract behind `helsinki_roads`, for the command line's `--roads`."""
+    return _FOLDER / "helsinki.osm.pbf"
+
+
+def _read(name: str) -> gpd.GeoDataFrame:
+    table = pd.read_csv(_FOLDER / name, keep_default_na=False, na_values=[""])
     geometry = point_geometry(table.pop("lon").to_numpy(), table.pop("lat").to_numpy())
     return gpd.GeoDataFrame(table, geometry=geometry)
