@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 from . import registration
 from .errors import GeoclusterError, GeoclusterWarning
+from .version import __version__ as __version__
 
 if TYPE_CHECKING:
     from . import datasets
-    from .estimators import CURE, DBSCAN, HDBSCAN, Cover, KMeans
+    from .estimators import CURE, DBSCAN, HDBSCAN, Cover, Hotspots, KMeans, Locate
+    from .frame.travel_table import TravelTable
     from .io.reader import read
+    from .roads import Roads
     from .viz.plots.diagnostics import plot_sweep
 
-__version__ = "0.1.0"
 __all__ = [
     "CURE",
     "DBSCAN",
@@ -20,13 +22,22 @@ __all__ = [
     "Cover",
     "GeoclusterError",
     "GeoclusterWarning",
+    "Hotspots",
     "KMeans",
+    "Locate",
+    "Roads",
+    "TravelTable",
     "datasets",
     "plot_sweep",
     "read",
 ]
 
-_HOMES = {"read": ".io.reader", "plot_sweep": ".viz.plots.diagnostics"}
+_HOMES = {
+    "Roads": ".roads",
+    "TravelTable": ".frame.travel_table",
+    "read": ".io.reader",
+    "plot_sweep": ".viz.plots.diagnostics",
+}
 
 registration.register()
 

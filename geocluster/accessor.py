@@ -1,80 +1,64 @@
 """`df.cluster`: thin and stateless. Each method reads the frame and hands over."""
 
-import inspect
 import os
-from collections.abc import Callable, Hashable, Mapping
-from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 import geopandas as gpd
 import pandas as pd
 
-from . import estimators
-from .analysis import assign, clusters, outlines, scores, summary, sweep
-from .analysis.summary import Aggregates
-from .errors import listed
-from .frame.labels import Labelled
-from .parameters import DEFAULT_TILES, described
+from .analysis import assign, centroids, outlines, scores, summary, sweep, tracking
+from .analysis.aggregates import Aggregates
+from .analysis.clusters import Clusters
+from .analysis.nearby import nearby
+from .analysis.profile import profile
+from .analysis.stability import stability
+from .fits.assign import AssignParameters
+from .fits.cover import CoverParameters
+from .fits.cure import CUREParameters
+from .fits.dbscan import DBSCANParameters
+from .fits.hdbscan import HDBSCANParameters
+from .fits.hotspots import HotspotsParameters
+from .fits.kmeans import KMeansParameters
+from .fits.locate import LocateParameters
+from .fits.parameters import Parameters
+from .fits.results import fit_frame
+from .frame.travel import Travel
+from .methods import method_for
 from .progress import working
 from .registration import NotAColumn
 from .units import Distance
+from .viz.defaults import DEFAULT_TILES
 
 if TYPE_CHECKING:
     import folium
     from matplotlib.axes import Axes
 
-Parameters = ParamSpec("Parameters")
 
-_RETURNS = """
-
-Returns
--------
-A copy of the frame with `cluster_id` (0 is the largest, -1 is noise, NA has no location),
-`cluster_probability`, and the algorithm's own columns."""
-
-
-def algorithm_method(
-    estimator: Callable[Parameters, Any],
-) -> Callable[Concatenate[Any, Parameters], Any]:
-    """An accessor method with the estimator's own signature and description."""
-    model_class: Any = estimator
-    signature = inspect.signature(estimator)
-
-    def method(self: Any, /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Any:
-        if unknown := sorted(kwargs.keys() - signature.parameters.keys()):
-            raise TypeError(
-                f"{method.__name__}() has no parameter {listed(unknown)}. "
-                f"It takes {listed(signature.parameters)}."
-            )
-        return self._run(estimator(*args, **kwargs))
-
-    first_line, entries = described(model_class)
-    method.__name__ = method.__qualname__ = model_class.algorithm
-    method.__doc__ = f"{first_line}\n\nParameters\n----------\n{entries}{_RETURNS}"
-    parameters = sorted(
-        signature.parameters.values(), key=lambda p: (p.kind, entries.index(f"{p.name}\n    "))
-    )
-    own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
-    vars(method)["__signature__"] = inspect.Signature(
-        [own, *parameters], return_annotation="GeoDataFrame"
-    )
-    return method
+def _run(parameters: Parameters, frame: pd.DataFrame) -> gpd.GeoDataFrame:
+    return fit_frame(parameters, frame)[1]
 
 
 class ClusterAccessor(NotAColumn):
     """Cluster the rows of a frame by where they are, and study the result.
 
-    The methods that read labels take `column=`, which may hold labels from any tool, and for a
-    plain table `lon=` and `lat=`.
+    `ClusterAccessor(df)` is `df.cluster` in a form that editors and type checkers can follow.
+
+    The methods that read labels take `column=`, which may hold labels from any tool. They keep to
+    the places, weight and groups of the run that wrote it: `lon=`, `lat=` and `weight=` name
+    others, and `weight=False` counts rows.
     """
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        self._frame = frame
+        self.frame = frame
 
-    hdbscan = algorithm_method(estimators.HDBSCAN)
-    dbscan = algorithm_method(estimators.DBSCAN)
-    kmeans = algorithm_method(estimators.KMeans)
-    cure = algorithm_method(estimators.CURE)
-    cover = algorithm_method(estimators.Cover)
+    hdbscan = method_for(HDBSCANParameters, _run)
+    dbscan = method_for(DBSCANParameters, _run)
+    kmeans = method_for(KMeansParameters, _run)
+    cure = method_for(CUREParameters, _run)
+    cover = method_for(CoverParameters, _run)
+    locate = method_for(LocateParameters, _run)
+    hotspots = method_for(HotspotsParameters, _run)
 
     def centroids(
         self,
@@ -97,14 +81,15 @@ class ClusterAccessor(NotAColumn):
         weight
             A column or an array of what each row counts for.
         """
-        return clusters.centroids(Labelled.read(self._frame, column, lon, lat), method, weight)
+        return centroids.centroids(self._clusters(column, lon, lat, weight), method, weight)
 
     def summary(
         self,
-        name: Hashable = None,
+        name: Any = None,
         agg: Aggregates | None = None,
         weight: Any = None,
         *,
+        stability: bool | pd.Series = False,
         column: Hashable = "cluster_id",
         lon: str | None = None,
         lat: str | None = None,
@@ -114,13 +99,109 @@ class ClusterAccessor(NotAColumn):
         Parameters
         ----------
         name
-            A column to name clusters by: its commonest value, or the heaviest member's.
+            A column to name clusters by, or a GeoDataFrame of named areas or points.
         agg
             More columns: `{"rooms": ["sum", "mean"]}` gives `rooms_sum` and `rooms_mean`.
         weight
-            Adds its sum, and weighs the name, the mean distance and centres that were not fitted.
+            Adds its sum and share, and weighs the name, the mean distance and unfitted centres.
+        stability
+            Whether to add the result of `stability()`, or that result if you have it already.
         """
-        return summary.summary(self._clusters(column, lon, lat, weight), name, agg)
+        table = summary.summary(self._clusters(column, lon, lat, weight), name, agg)
+        if stability is not False:
+            scores = self.stability(column=column) if stability is True else stability
+            table.insert(table.shape[1] - 1, "stability", scores)
+        return table
+
+    def stability(
+        self,
+        n_runs: int = 30,
+        random_state: int | None = 0,
+        *,
+        travel: Travel | None = None,
+        weight: Any = None,
+        column: Hashable = "cluster_id",
+    ) -> pd.Series:
+        """How well each cluster comes back when the run is repeated on 80% of the rows.
+
+        It is the mean best Jaccard overlap, from 0 to 1. Under 0.6, a cluster may well be chance.
+        A run with `travel=`, or with a `weight=` that is not a column, needs it again.
+        """
+        with working(-1, "auto"):
+            clusters = self._clusters(column, None, None, weight)
+            return stability(clusters, n_runs, random_state, travel)
+
+    def match(
+        self,
+        earlier: pd.DataFrame,
+        *,
+        weight: Any = None,
+        column: Hashable = "cluster_id",
+        earlier_column: Hashable = None,
+    ) -> gpd.GeoDataFrame:
+        """The frame, renumbered so that each cluster has the id of the earlier one in its place.
+
+        The two need share no rows. A new cluster gets an id that the series has never used.
+        """
+        with working(-1, "auto"):
+            now = self._clusters(column, None, None, weight)
+            return tracking.match(now, tracking.earlier_clusters(now, earlier, earlier_column))
+
+    def changes(
+        self,
+        earlier: pd.DataFrame,
+        *,
+        weight: Any = None,
+        column: Hashable = "cluster_id",
+        earlier_column: Hashable = None,
+    ) -> pd.DataFrame:
+        """A row for each cluster of either result: whether it is kept, new, gone, split or merged.
+
+        For plans it also counts the rows that change site, and gives the change in cost.
+        """
+        with working(-1, "auto"):
+            now = self._clusters(column, None, None, weight)
+            return tracking.changes(now, tracking.earlier_clusters(now, earlier, earlier_column))
+
+    def profile(
+        self,
+        values: Hashable,
+        /,
+        *,
+        column: Hashable = "cluster_id",
+        lon: str | None = None,
+        lat: str | None = None,
+    ) -> pd.DataFrame:
+        """The mix of a column's values in each cluster, against their mix among all the rows.
+
+        It has `n`, `share`, `expected`, `lift` and a two-sided `p_value` for every cluster and
+        value. White space is where `n` is 0 and `expected` is high.
+        """
+        return profile(self._clusters(column, lon, lat, False), values)
+
+    def nearby(
+        self,
+        others: pd.DataFrame,
+        distances: Distance | Sequence[Distance],
+        weight: Any = None,
+        per: Hashable = None,
+        travel: Travel | None = None,
+        *,
+        prefix: str = "nearby",
+        lon: str | None = None,
+        lat: str | None = None,
+    ) -> gpd.GeoDataFrame:
+        """The frame, with how many of `others` lie within each distance, and the nearest of them.
+
+        Parameters
+        ----------
+        weight, per
+            Columns of `others`: to sum in place of counting, and to count each value of apart.
+        travel
+            A `Roads`, to measure along them from these rows. Distances are then in its unit.
+        """
+        with working(-1, "auto"):
+            return nearby(self.frame, others, distances, weight, per, travel, prefix, lon, lat)
 
     def outlines(
         self,
@@ -135,33 +216,50 @@ class ClusterAccessor(NotAColumn):
 
         `buffer` grows each by a distance. Polygons are split at the antimeridian.
         """
-        return outlines.outlines(self._clusters(column, lon, lat), kind, buffer)
+        return outlines.outlines(self._clusters(column, lon, lat, False), kind, buffer)
 
     def assign(
         self,
         source: Any,
         max_distance: Distance | None = None,
         *,
+        travel: Travel | Literal[False] | None = None,
+        weight: Any = None,
+        by: Any = None,
+        site_name: str | None = None,
         column: Hashable = "cluster_id",
         prefix: str | None = None,
         lon: str | None = None,
         lat: str | None = None,
     ) -> gpd.GeoDataFrame:
-        """Give these rows to the clusters of `source`.
-
-        Adds `cluster_id`, `cluster_nearest_id` and `cluster_distance_m`.
+        """Give these rows to the clusters of an earlier result, or to the nearest of some sites.
 
         Parameters
         ----------
         source
-            A clustered frame, whose nearest member or nearest fitted centre decides, or a fitted
-            estimator, whose `predict` does.
+            A result, whose nearest member or site decides, or a fitted estimator, whose `predict`
+            does: both add `cluster_id`, `cluster_nearest_id` and `cluster_distance_m`. Or a frame
+            with no labels, whose rows are sites: the result is then a plan like any other.
         max_distance
-            Rows that are farther than this get `cluster_id` -1.
+            Rows that are farther than this get `cluster_id` -1. By default, the source's radius.
+        travel
+            A `Roads` or a `TravelTable`. A result that was made with one needs it again, or False.
+        weight, by, site_name
+            As in `locate`, for a frame of sites.
         column, prefix
             The labels in `source`, and the start of the new names, by default the same.
         """
-        return assign.assign(self._frame, source, max_distance, column, prefix, lon, lat)
+        terms: dict[str, Any] = {
+            "travel": travel,
+            "weight": weight,
+            "by": by,
+            "site_name": site_name,
+        }
+        request = AssignParameters(
+            sites=source, max_distance=max_distance, lon=lon, lat=lat, **terms
+        )
+        with working(-1, "auto"):
+            return assign.assign(self.frame, request, column, prefix)
 
     def score(
         self,
@@ -174,8 +272,8 @@ class ClusterAccessor(NotAColumn):
     ) -> pd.Series:
         """Counts, shares, squared error, silhouette and DBCV, on great-circle distance.
 
-        `truth`, a column of known labels, adds `ari` and `v_measure`. `weight` weighs the
-        centres, the squared error and the mean distance.
+        A plan also has `served_share` and `cost`. `truth`, a column of known labels, adds `ari`
+        and `v_measure`. `weight` weighs the centres, the squared error and the mean distance.
         """
         with working(-1, "auto"):
             return scores.score(self._clusters(column, lon, lat, weight), truth)
@@ -189,16 +287,22 @@ class ClusterAccessor(NotAColumn):
         with the same `min_samples` share one spanning tree. `plot_sweep` draws the table.
         """
         costly = [name for name, wanted in (("silhouette", silhouette), ("dbcv", dbcv)) if wanted]
-        return sweep.sweep(self._frame, algorithm, costly, parameters)
+        return sweep.sweep(self.frame, algorithm, costly, parameters)
 
     def explore(
         self,
         tooltip: Any = None,
         *,
-        name: Hashable = None,
+        name: Any = None,
         weight: Any = None,
+        color: Hashable = None,
+        layers: Mapping[str, pd.DataFrame] | None = None,
+        flows: bool = False,
+        roads: Travel | None = None,
+        units: Literal["km", "mi"] = "km",
         title: str | None = None,
         tiles: Any = DEFAULT_TILES,
+        attribution: str | None = None,
         m: "folium.Map | None" = None,
         outlines: bool = True,
         centroids: bool = True,
@@ -216,22 +320,35 @@ class ClusterAccessor(NotAColumn):
         name
             A column to name clusters by, as in `summary`.
         weight
-            A column that sets the size of points and the load of sites.
+            A column that sets the size of points and the load of sites. The run's own weight
+            gives totals only, so that rows' weights stay out of the file unless named here.
+        color
+            A column to colour the points by, in place of their cluster.
+        layers
+            Your own points and areas, by the name of their layer.
+        flows
+            Whether to draw a line from each row to its site.
+        roads
+            A `Roads`, whose streets are drawn, with catchments in place of circles.
         tiles
             An xyzservices provider or its name, a URL, a `folium.TileLayer`, or None for no
             requests at all.
+        attribution
+            Whom to credit for tiles that are given by URL.
         m
             A map of your own to draw on.
         outlines, centroids, noise
             Whether to show them.
         """
-        from .viz.map import page as maps
-        from .viz.map import scene
+        from .viz.map import page
 
-        scene.check_drawable(len(self._frame))
-        look = scene.Look(tooltip, name, title, outlines, centroids, noise)
+        parts: dict[str, Any] = {"outlines": outlines, "centroids": centroids, "noise": noise}
+        extras: dict[str, Any] = {"color": color, "layers": layers, "flows": flows, "roads": roads}
+        look = page.Look(tooltip=tooltip, name=name, title=title, units=units, **parts, **extras)
+        page.check_drawable(len(self.frame))
         with working(-1, "auto"):
-            return maps.explore(self._clusters(column, lon, lat, weight), look, tiles, m)
+            clusters = self._clusters(column, lon, lat, weight)
+            return page.explore(clusters, look, tiles, attribution, m)
 
     def to_file(
         self, path: str | os.PathLike[str], *, overwrite: bool = False, **options: Any
@@ -255,7 +372,7 @@ class ClusterAccessor(NotAColumn):
         *,
         sheets: Mapping[str, pd.DataFrame | pd.Series] | None = None,
         units: Literal["km", "mi"] = "km",
-        stability: bool = False,
+        stability: bool | pd.Series = False,
         overwrite: bool = False,
         column: Hashable = "cluster_id",
         lon: str | None = None,
@@ -280,7 +397,7 @@ class ClusterAccessor(NotAColumn):
         self,
         ax: "Axes | None" = None,
         *,
-        name: Hashable = None,
+        name: Any = None,
         weight: Any = None,
         representatives: gpd.GeoDataFrame | None = None,
         legend: bool = True,
@@ -308,7 +425,7 @@ class ClusterAccessor(NotAColumn):
         """Plot the `eps` at which each share of the rows would be core points of DBSCAN."""
         from .viz.plots.diagnostics import plot_k_distance
 
-        return plot_k_distance(self._frame, min_samples, ax, weight=weight, by=by, lon=lon, lat=lat)
+        return plot_k_distance(self.frame, min_samples, ax, weight=weight, by=by, lon=lon, lat=lat)
 
     def _write(
         self,
@@ -319,12 +436,7 @@ class ClusterAccessor(NotAColumn):
     ) -> None:
         from .io import writer
 
-        writer.write(self._frame, path, ending, overwrite, options)
+        writer.write(self.frame, path, ending, overwrite, options)
 
-    def _run(self, model: Any) -> gpd.GeoDataFrame:
-        return model.fit_frame(self._frame)
-
-    def _clusters(
-        self, column: Hashable, lon: Hashable, lat: Hashable, weight: Any = None
-    ) -> clusters.Clusters:
-        return clusters.Clusters(Labelled.read(self._frame, column, lon, lat), weight)
+    def _clusters(self, column: Hashable, lon: Hashable, lat: Hashable, weight: Any) -> Clusters:
+        return Clusters.read(self.frame, column, lon, lat, weight)

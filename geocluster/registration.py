@@ -5,7 +5,7 @@ With pandas' own registration, `df.cluster == 0` would be silently False on ever
 
 import sys
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import geopandas as gpd
 import pandas as pd
@@ -29,8 +29,10 @@ class NotAColumn:
     def __bool__(self) -> bool:
         return True
 
-    def __getattr__(self, name: str) -> NoReturn:
-        raise AttributeError(f"There is no df.cluster.{name}. {USE_BRACKETS}")
+    if not TYPE_CHECKING:  # A type checker would take it to accept every name.
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise AttributeError(f"There is no df.cluster.{name}. {USE_BRACKETS}")
 
 
 class _OnPlainFrames:

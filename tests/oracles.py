@@ -110,19 +110,27 @@ def hdbscan(points, size, min_samples, weights=None, method="eom", epsilon=0):
     if len(points) == 0:
         return np.empty(0, int), np.empty(0)
     places, weights, place = distinct(points, weights)
-    labels, probabilities = np.full(len(places), -1), np.zeros(len(places))
+    labels, probabilities = hdbscan_of(
+        haversine(places), weights, size, min_samples, method, epsilon
+    )
+    return labels[place], probabilities[place]
+
+
+def hdbscan_of(distances, weights, size, min_samples, method="eom", epsilon=0):
+    """The same for distinct places, from the finite distances among them."""
+    labels, probabilities = np.full(len(weights), -1), np.zeros(len(weights))
     if weights.sum() >= max(size, min_samples):
-        distances, exits = haversine(places), np.zeros(len(places))
+        exits = np.zeros(len(weights))
         core = core_distances_with_piles(distances, weights, min_samples)
         reach = np.maximum(distances, np.maximum.outer(core, core))
-        root = condense(reach, weights, np.arange(len(places)), np.inf, size, exits)
+        root = condense(reach, weights, np.arange(len(weights)), np.inf, size, exits)
         chosen = [c for child in root.children for c in select(child, method, epsilon)[0]]
         for label, cluster in enumerate(chosen):
             labels[cluster.members] = label
             probabilities[cluster.members] = (cluster.death / exits[cluster.members]).clip(max=1)
         lost = np.flatnonzero((labels < 0) & (weights >= max(size, min_samples)))
         labels[lost], probabilities[lost] = len(chosen) + lost, 1
-    return labels[place], probabilities[place]
+    return labels, probabilities
 
 
 def lloyd(points, weights, centers, steps):

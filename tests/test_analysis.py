@@ -136,7 +136,12 @@ def test_names_are_commonest_or_heaviest_and_unique():
     out = labelled(
         shapes.city(7), [0, 0, 0, 1, 2, 3, 3], street=streets, rooms=[2, 2, 3, 1, 1, 1, 1]
     )
-    assert out.cluster.summary("street")["name"].tolist() == ["A", "A (3)", "A (2)", "Cluster 3"]
+    assert out.cluster.summary("street")["name"].tolist() == [
+        "A (south)",
+        "A (north)",
+        "A (2)",
+        "Cluster 3",
+    ]
     table = out.cluster.summary("street", weight="rooms")
     assert table["name"].tolist() == [
         "B",

@@ -15,7 +15,7 @@ import pytest
 import geocluster
 from geocluster.cli import main
 from geocluster.cli.terminal import holding_stdout
-from geocluster.parameters import PARAMETERS
+from geocluster.fits.catalogue import ALGORITHMS
 
 from . import shapes
 
@@ -70,7 +70,7 @@ def test_every_algorithm(run, line):
 
 def test_help_lists_every_parameter_and_loads_nothing_heavy(run, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
-    for algorithm, parameters in PARAMETERS.items():
+    for algorithm, parameters in ALGORITHMS.items():
         out = run(f"{algorithm} --help")[1]
         assert "Example" in out
         assert all(f"--{name.replace('_', '-')}" in out for name in vars(parameters(1)))

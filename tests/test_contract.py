@@ -76,7 +76,7 @@ def test_a_whole_weight_equals_repeated_rows(model, rows):
     )
 
 
-@each_model
+@pytest.mark.parametrize("model", [*ALL[:-1], Cover("4 km", n_clusters=5)], ids=repr)
 def test_a_row_of_no_weight_shapes_nothing_and_is_predicted(model, rows):
     weights = (np.arange(len(rows)) % 5 > 0).astype(int)
     labels, without = (
@@ -172,7 +172,8 @@ def test_groups_are_clustered_apart(model):
     assert run(model, frame[::-1], by=["brand", "floor"]).cluster_id[::-1].equals(out.cluster_id)
     fitted = clone(model).set_params(by=["brand", "floor"]).fit(frame)
     assert np.array_equal(fitted.predict(frame), fitted.labels_)
-    assert set(fitted.predict(frame.assign(brand="new"))) == {-1}
+    with pytest.warns(GeoclusterWarning, match="1,500 of 1,500 rows .* matches no fitted group"):
+        assert set(fitted.predict(frame.assign(brand="new"))) == {-1}
 
 
 @each_of_four

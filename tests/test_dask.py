@@ -23,7 +23,7 @@ import geocluster.distributed  # noqa: F401
 from geocluster import GeoclusterError, GeoclusterWarning
 
 from . import shapes
-from .test_cure import discs_and_ellipses
+from .core.test_cure import discs_and_ellipses
 
 DENSITY = [
     ("hdbscan", {"min_cluster_size": 25, "min_samples": 8}),

@@ -10,7 +10,7 @@ import pytest
 from branca.element import Figure
 
 from geocluster import GeoclusterError
-from geocluster.viz.drawing import NOISE_COLOR, PALETTE
+from geocluster.analysis.colors import NOISE_COLOR, PALETTE
 from geocluster.viz.map import scene
 
 from . import shapes
@@ -222,7 +222,7 @@ def test_neighbours_get_different_colours():
     grid = np.mgrid[:12, :12].reshape(2, -1).T / 100 + 20
     clusters = shapes.frame(
         grid, cluster_id=np.random.default_rng(0).permutation(144)
-    ).cluster._clusters("cluster_id", None, None)
+    ).cluster._clusters("cluster_id", None, None, None)
     colors = scene.build_scene(clusters, scene.Look())["clusters"]["colors"][
         clusters.labelled.codes
     ].reshape(12, 12)

@@ -1,1 +1,1 @@
-"""From labels to a finished study. Everything here works from columns alone."""
+"""From labels to a finished study. All of it works from columns, and does better with a record."""

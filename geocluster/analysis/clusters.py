@@ -1,35 +1,67 @@
 """A labelled frame's clusters, indexed once for all that is asked of them."""
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from ..core.globe import centers, sphere
 from ..core.globe.locations import Locations, merge_locations
-from ..core.runtime.arrays import Floats, Points
-from ..frame.crs import from_degrees
+from ..core.runtime.arrays import NOISE, Floats, Points
+from ..errors import GeoclusterError, shown
 from ..frame.labels import Labelled
-from ..frame.places import crs_of, point_geometry
-from ..frame.values import read_weights
-from ..parameters import require_choice
+from ..frame.run import Run
+from ..frame.values import name_of, read_weights
+
+Degrees = tuple[Floats, Floats]
 
 
 class Clusters:
     def __init__(self, labelled: Labelled, weight: Any = None) -> None:
-        self.labelled, self.weight = labelled, weight
-        weights = read_weights(labelled.frame, weight, labelled.codes >= 0)
-        self.weights = None if weights is None else weights[labelled.members]
+        """With no `weight`, the run's own is taken. False counts rows."""
+        self.labelled, self.run = labelled, labelled.run
+        self.weight_was_named = weight is not None and weight is not False
+        """Only then may rows' own weights be shown."""
+        self.weight = chosen_weight(labelled.frame, self.run, weight)
+        self._row_weights = read_weights(labelled.frame, self.weight, labelled.codes >= 0)
+        self.weights = None if self._row_weights is None else self._row_weights[labelled.members]
         """Of the members."""
+
+    @classmethod
+    def read(
+        cls,
+        frame: pd.DataFrame,
+        column: Hashable = "cluster_id",
+        lon: Hashable = None,
+        lat: Hashable = None,
+        weight: Any = None,
+    ) -> "Clusters":
+        return cls(Labelled.read(frame, column, lon, lat), weight)
 
     def __len__(self) -> int:
         return len(self.labelled.ids)
 
+    @property
+    def weight_name(self) -> str | None:
+        """How headings call the weight."""
+        return weight_name(self.weight)
+
+    @cached_property
+    def row_weights(self) -> Floats:
+        """Of every row. Outside the clusters, one that is no usable number counts as 0."""
+        if (weights := self._row_weights) is None:
+            return np.ones(self.labelled.codes.size)
+        return np.where((weights > 0) & (weights < np.inf), weights, 0.0)
+
     @cached_property
     def total_weights(self) -> Floats:
         return np.bincount(self.labelled.member_codes, self.weights, len(self)).astype(np.float64)
+
+    @cached_property
+    def noise_weight(self) -> float:
+        return float(self.row_weights[self.labelled.codes == NOISE].sum())
 
     @cached_property
     def locations(self) -> Locations:
@@ -45,24 +77,53 @@ class Clusters:
         return centers.middles(centers.Members.of(self.locations.tree), method)
 
     @cached_property
-    def center_degrees(self) -> tuple[Floats, Floats]:
+    def carried_centers(self) -> Degrees | None:
+        """Each cluster's centre as its rows carry it, and NaN where they disagree."""
+        lon, lat = self.run.numbers("center_lon"), self.run.numbers("center_lat")
+        if lon is None or lat is None:
+            return None
+        labelled = self.labelled
+        rows, own = labelled.members, labelled.firsts[labelled.member_codes]
+        differs = (lon[rows] != lon[own]) | (lat[rows] != lat[own])
+        mixed = np.bincount(labelled.member_codes[differs], minlength=len(self)) > 0
+        return np.where(mixed, np.nan, lon[labelled.firsts]), lat[labelled.firsts]
+
+    @cached_property
+    def fitted_centers(self) -> Degrees | None:
+        """The centres or sites that the run gave its clusters, if they still hold."""
+        labelled = self.labelled
+        return settled_centers(self.carried_centers, labelled.ids, self.run, labelled.n_rows)
+
+    @cached_property
+    def center_degrees(self) -> Degrees:
         """The fitted centres where the frame carries them, and otherwise the means."""
-        return self.labelled.fitted_degrees or sphere.lon_lat(self.middles("mean"))
+        return self.fitted_centers or sphere.lon_lat(self.middles("mean"))
+
+    def of_clusters(self, name: str) -> Any:
+        """Each cluster's value in a column that describes its site or circle, or None."""
+        column = None if self.fitted_centers is None else self.run.column(name)
+        return None if column is None else column.array.take(self.labelled.firsts)
 
 
-def point_table(ids: pd.Index, columns: dict[Any, Any], crs: Any) -> gpd.GeoDataFrame:
-    """A row for each cluster, at its `lon` and `lat` but in this CRS."""
-    geometry = point_geometry(*from_degrees(columns["lon"], columns["lat"], crs), crs)
-    return gpd.GeoDataFrame(columns, index=ids, geometry=geometry)
+def chosen_weight(frame: pd.DataFrame, run: Run, weight: Any) -> Any:
+    """What `weight=` means after a run: None is the run's own, and False counts rows."""
+    return run.weight if weight is None else None if weight is False else name_of(frame, weight)
 
 
-def centroids(labelled: Labelled, method: str | None, weight: Any) -> gpd.GeoDataFrame:
-    require_choice("method", method, None, "mean", "median", "medoid")
-    clusters = Clusters(labelled, weight)
-    if method is None and weight is None:
-        lon, lat = clusters.center_degrees
-    else:
-        lon, lat = sphere.lon_lat(clusters.middles(method or "mean"))
-    return point_table(
-        labelled.ids, {"n": labelled.counts, "lon": lon, "lat": lat}, crs_of(labelled.frame)
+def weight_name(weight: Any) -> str | None:
+    return None if weight is None else str(weight) if isinstance(weight, str | int) else "weight"
+
+
+def settled_centers(
+    carried: Degrees | None, ids: pd.Index, run: Run, n_rows: int
+) -> Degrees | None:
+    """Rows of one id with different centres are one run's edited labels, or several runs' rows."""
+    if carried is None or not (mixed := np.isnan(carried[0])).any():
+        return carried
+    if np.isnan(carried[1]).any() or (run.algorithm and n_rows <= run.record.get("rows", n_rows)):
+        return None
+    raise GeoclusterError(
+        f"The rows with {ids.name} {shown(ids[mixed][0])} carry different centres, as when results "
+        "are stacked: their ids then name different clusters. Cluster the parts in one call, with "
+        f"by=. If you joined clusters on purpose, drop {run.prefix}_center_lon and _lat."
     )

@@ -4,16 +4,17 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
+from ..checks import require_choice
 from ..core.globe import sphere
 from ..core.runtime.arrays import Bools, Floats
 from ..core.runtime.threads import stage
 from ..frame.crs import WGS84
 from ..frame.places import crs_of
-from ..parameters import require_choice
 from ..units import Distance, metres
 from .clusters import Clusters
 from .hulls import CONCAVITIES, Planes, in_chunks
 from .polygons import Rings, repaired, split_at_antimeridian, unwrapped_area_km2
+from .seams import from_0_to_360, parted_at, seam_of
 
 _WIDEST_PLANE_M = 8_600_000  # Just short of a hemisphere, which could hold both poles.
 
@@ -24,8 +25,11 @@ def outlines(clusters: Clusters, kind: str, buffer: Distance) -> gpd.GeoDataFram
     labelled, crs = clusters.labelled, crs_of(clusters.labelled.frame)
     geometry = gpd.array.GeometryArray(polygons, crs=crs and WGS84)
     if crs is not None and crs != WGS84:
+        parted = gpd.array.GeometryArray(parted_at(polygons, seam_of(crs)), crs=WGS84)
         # Halves that the antimeridian parted may meet again.
-        geometry = gpd.array.GeometryArray(repaired(np.array(geometry.to_crs(crs))), crs=crs)
+        geometry = gpd.array.GeometryArray(repaired(np.array(parted.to_crs(crs))), crs=crs)
+    elif (labelled.places.lon > 180).any() and not (labelled.places.lon < 0).any():
+        geometry = gpd.array.GeometryArray(from_0_to_360(polygons), crs=geometry.crs)
     return gpd.GeoDataFrame(
         {"n": labelled.counts, "area_km2": areas}, index=labelled.ids, geometry=geometry
     )

@@ -1,109 +1,154 @@
 """A row of figures for each cluster."""
 
-from collections.abc import Hashable, Mapping
-from typing import Any
+from collections.abc import Hashable
+from typing import Any, NamedTuple
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from ..checks import require
 from ..core.globe import sphere
 from ..core.globe.spread import metres_to_centers
-from ..core.runtime.arrays import NOISE, Floats, Ints, count_true
+from ..core.runtime.arrays import Floats, Ints
 from ..core.runtime.sorting import sort_order
 from ..core.runtime.threads import stage
-from ..errors import GeoclusterError, shown
-from ..frame.finder import existing
-from ..frame.labels import Labelled
 from ..frame.places import crs_of
-from ..parameters import require
-from .clusters import Clusters, point_table
+from ..frame.run import Run
+from . import plans
+from .aggregates import Aggregates, aggregated
+from .centroids import point_table
+from .clusters import Clusters
+from .names import cluster_names, with_defaults
+from .namesakes import told_apart
 from .outlines import convex_areas_km2
 
-Aggregates = Mapping[Hashable, Any]
+_OWN_HEADINGS = "name n share lon lat site fixed capacity geometry".split()
+
+
+class Whole(NamedTuple):
+    """What shares are of: all the labelled rows, noise included."""
+
+    n_rows: int
+    weight: float
+    weight_name: str | None
 
 
 def summary(
-    clusters: Clusters, name: Hashable = None, agg: Aggregates | None = None
+    clusters: Clusters, name: Any = None, agg: Aggregates | None = None
 ) -> gpd.GeoDataFrame:
-    n_rows = count_true(clusters.labelled.codes >= NOISE)
-    return completed(figures(clusters, name, agg), n_rows)
+    weight = clusters.total_weights.sum() + clusters.noise_weight
+    whole = Whole(clusters.labelled.n_rows, weight, clusters.weight_name)
+    table = _with_idle_sites(figures(clusters, name, agg), clusters)
+    return completed(table, whole, clusters.run, crs_of(clusters.labelled.frame))
 
 
-def completed(table: gpd.GeoDataFrame, n_rows: int) -> gpd.GeoDataFrame:
-    """Add what depends on all the clusters together."""
-    table["name"] = made_unique(table["name"].tolist())
-    table.insert(2, "share", table["n"] / max(n_rows, 1))
-    return table
-
-
-def figures(clusters: Clusters, name: Hashable, agg: Aggregates | None) -> gpd.GeoDataFrame:
+def figures(clusters: Clusters, name: Any, agg: Aggregates | None) -> pd.DataFrame:
+    """All that depends on each cluster's own rows alone."""
     stage("Summary")
     labelled = clusters.labelled
-    names, extras = cluster_names(clusters, name), _aggregates(labelled, {} if agg is None else agg)
-    lon, lat = clusters.center_degrees
-    areas = convex_areas_km2(clusters)
-    columns: dict[str, Any] = {
+    names, extras = cluster_names(clusters, name), aggregated(labelled, agg)
+    (lon, lat), areas = clusters.center_degrees, convex_areas_km2(clusters)
+    columns: dict[Hashable, Any] = {
         "name": names,
+        **{group_heading(key): _group_keys(clusters, key) for key in clusters.run.by},
         "n": labelled.counts,
         "lon": lon,
         "lat": lat,
         **_distances(clusters),
         "area_km2": areas,
         "density_per_km2": labelled.counts / np.where(areas > 0, areas, np.nan),
-        "mean_probability": _mean_probability(labelled),
+        "mean_probability": _mean_probability(clusters),
     }
-    if clusters.weights is not None:
-        columns[weight_heading(clusters.weight)] = _whole_if_possible(clusters.total_weights)
-    for result in "site", "fixed":
-        if (values := labelled.beside(result)) is not None and labelled.fitted_degrees is not None:
-            columns[result] = values.array.take(labelled.firsts)
+    if clusters.weight_name is not None:
+        columns[f"{clusters.weight_name}_sum"] = _whole_if_possible(clusters.total_weights)
+    columns |= _service(clusters) | _evidence(clusters)
     for heading in extras:
         require(heading not in columns or heading.endswith("_sum"), "agg", heading, "new columns")
-    return point_table(labelled.ids, columns | extras, crs_of(labelled.frame))
+    return pd.DataFrame(columns | extras, labelled.ids)
 
 
-def weight_heading(weight: Any) -> str:
-    return f"{weight if isinstance(weight, str | int) else 'weight'}_sum"
+def completed(table: pd.DataFrame, whole: Whole, run: Run, crs: Any) -> gpd.GeoDataFrame:
+    """Add what depends on all the clusters together."""
+    keys = table[list(map(group_heading, run.by))].to_numpy(object).tolist() if run.by else None
+    groups = keys and [", ".join(map(str, own)) for own in keys]
+    degrees = table["lon"].to_numpy(), table["lat"].to_numpy()
+    table["name"] = told_apart(table["name"].tolist(), *degrees, groups)
+    table.insert(table.columns.get_loc("n") + 1, "share", table["n"] / max(whole.n_rows, 1))
+    if whole.weight_name is not None:
+        total = f"{whole.weight_name}_sum"
+        share = table[total] / (whole.weight or np.nan)
+        table.insert(table.columns.get_loc(total) + 1, f"{whole.weight_name}_share", share)
+    return point_table(table, crs)
 
 
-def cluster_names(clusters: Clusters, name: Hashable) -> list[str]:
-    """The commonest value of a column, or the heaviest member's."""
+def group_heading(key: Hashable) -> Hashable:
+    return f"by_{key}" if key in _OWN_HEADINGS else key
+
+
+def _group_keys(clusters: Clusters, key: Hashable) -> Any:
     labelled = clusters.labelled
-    is_number = labelled.ids.dtype.kind in "iuf"
-    names = [f"Cluster {label}" if is_number else str(label) for label in labelled.ids]
-    if name is None:
-        return names
-    column = labelled.frame[existing(labelled.frame, name, "name")].iloc[labelled.members]
-    codes, values = pd.factorize(column.astype("string").str.strip().replace("", None), sort=True)
-    named = codes >= 0
-    pairs = labelled.member_codes[named] * len(values) + codes[named]
-    if clusters.weights is None:
-        pairs, strength = np.unique(pairs, return_counts=True)
-    else:
-        strength = clusters.weights[named]
-    owners, choices = np.divmod(pairs, max(len(values), 1))
-    strongest, winners = np.zeros(len(names)), np.full(len(names), len(values))
-    np.maximum.at(strongest, owners, strength.astype(float))
-    tops = strength == strongest[owners]
-    np.minimum.at(winners, owners[tops], choices[tops])
-    found = np.flatnonzero(winners < len(values))
-    for cluster, text in zip(found, values[winners[found]], strict=True):
-        names[cluster] = text
-    return names
+    keys = labelled.frame[key].iloc[labelled.firsts].reset_index(drop=True)
+    if labelled.is_whole:
+        return keys.array
+    # An edit may have joined clusters of different groups.
+    counts = (
+        labelled.frame[key].iloc[labelled.members].groupby(labelled.member_codes).nunique(False)
+    )
+    return keys.where(counts.to_numpy() == 1).array
 
 
-def made_unique(names: list[str]) -> list[str]:
-    taken, repeats, unique = set(names), dict.fromkeys(names, 0), []
-    for name in names:
-        repeats[name] += 1
-        while repeats[name] > 1 and f"{name} ({repeats[name]})" in taken:
-            repeats[name] += 1
-        unique.append(name if repeats[name] == 1 else f"{name} ({repeats[name]})")
-    return unique
+def _service(clusters: Clusters) -> dict[Hashable, Any]:
+    """For a plan: each site's own columns, its trips by `travel=`, and how full it is."""
+    sites = plans.site_table(clusters)
+    columns = _site_figures(sites)
+    if plans.has_centers(clusters) and clusters.run.travel_unit:
+        (trips, unit), codes = plans.trips_of(clusters), clusters.labelled.member_codes
+        weights = np.where(
+            clusters.total_weights[codes] > 0, clusters.row_weights[clusters.labelled.members], 1
+        )
+        mean, longest = plans.mean_and_longest(codes, weights, trips, len(clusters))
+        columns |= {f"mean_travel_{unit}": mean, f"max_travel_{unit}": longest}
+    if "capacity" in sites and plans.loads_are_known(clusters):
+        columns["capacity_used"] = (
+            clusters.total_weights / sites["capacity"].replace(0, np.nan).to_numpy()
+        )
+    return columns
 
 
-def _distances(clusters: Clusters) -> dict[str, Floats]:
+def _site_figures(sites: pd.DataFrame) -> dict[Hashable, Any]:
+    shown = sites.drop(columns=["lon", "lat", "name"], errors="ignore")
+    return {
+        f"service_{name}" if str(name).startswith("radius_") else name: values.array
+        for name, values in shown.items()
+    }
+
+
+def _evidence(clusters: Clusters) -> dict[Hashable, Any]:
+    """For hot spots: the circle, and the figures of its test."""
+    if clusters.fitted_centers is None or "p_value" not in clusters.run.names:
+        return {}
+    recorded = clusters.run.record.get("clusters", {}) if clusters.labelled.is_whole else {}
+    tested = pd.DataFrame(recorded, recorded.get("id")).reindex(clusters.labelled.ids)
+    columns = {name: values.array for name, values in tested.items() if name != "id"}
+    for name in "radius_m", "relative_risk", "p_value":
+        if (values := clusters.of_clusters(name)) is not None:
+            columns[name] = pd.to_numeric(values, "coerce")
+    return columns
+
+
+def _with_idle_sites(table: pd.DataFrame, clusters: Clusters) -> pd.DataFrame:
+    idle = plans.idle_sites(clusters)
+    if not len(idle):
+        return table
+    names = with_defaults(idle.get("name", [None] * len(idle)), idle, "site")
+    keys = zip(map(group_heading, clusters.run.by), clusters.run.record["idle_keys"], strict=False)
+    nothing = dict.fromkeys({"n", "capacity_used", f"{clusters.weight_name}_sum"} & {*table}, 0)
+    known = {"name": names, "lon": idle["lon"], "lat": idle["lat"], **dict(keys)}
+    return pd.concat([table, pd.DataFrame(known | nothing | _site_figures(idle), idle.index)])
+
+
+def _distances(clusters: Clusters) -> dict[Hashable, Floats]:
     labelled, (tree, of_row) = clusters.labelled, clusters.locations
     groups, centers = tree.groups, sphere.unit_vectors(*clusters.center_degrees)
     metres = metres_to_centers(tree.points, groups, centers)
@@ -124,43 +169,14 @@ def _quantiles(ordered: Floats, counts: Ints, fraction: float) -> Floats:
     return below + (above - below) * (position % 1)
 
 
-def _mean_probability(labelled: Labelled) -> Floats:
-    probabilities = labelled.numbers_beside("probability")
+def _mean_probability(clusters: Clusters) -> Floats:
+    labelled, probabilities = clusters.labelled, clusters.run.numbers("probability")
     if probabilities is None:
-        return np.full(len(labelled.ids), np.nan)
+        return np.full(len(clusters), np.nan)
     # Whole billionths add up exactly, in any order.
     billionths = np.round(probabilities[labelled.members] * 1e9)
-    return np.bincount(labelled.member_codes, billionths, len(labelled.ids)) / 1e9 / labelled.counts
+    return np.bincount(labelled.member_codes, billionths, len(clusters)) / 1e9 / labelled.counts
 
 
 def _whole_if_possible(totals: Floats) -> np.ndarray:
     return totals.astype(np.int64) if ((totals % 1 == 0) & (totals < 2**53)).all() else totals
-
-
-def aggregate_plan(frame: pd.DataFrame, agg: Aggregates) -> list[tuple[str, Hashable, Any]]:
-    """The heading, column and function of each aggregate."""
-    require(isinstance(agg, Mapping), "agg", agg, 'a dict such as {"rooms": ["sum", "mean"]}')
-    plan: list[tuple[str, Hashable, Any]] = []
-    for column, functions in agg.items():
-        existing(frame, column, "agg")
-        for function in functions if isinstance(functions, list | tuple) else [functions]:
-            heading = f"{column}_{str(getattr(function, '__name__', function)).strip('<>')}"
-            while any(heading == earlier for earlier, _, _ in plan):
-                heading += "_"
-            plan.append((heading, column, function))
-    return plan
-
-
-def _aggregates(labelled: Labelled, agg: Aggregates) -> dict[str, Any]:
-    results = {}
-    for heading, column, function in aggregate_plan(labelled.frame, agg):
-        values = labelled.frame[column].iloc[labelled.members]
-        try:
-            if function == "sum" and pd.api.types.is_string_dtype(values.dropna()):
-                raise TypeError("it holds text")  # pandas would glue it together.
-            results[heading] = values.groupby(labelled.member_codes).agg(function).array
-        except (TypeError, AttributeError) as error:
-            raise GeoclusterError(
-                f"Cannot take {shown(function)} of column {column!r}: {error}."
-            ) from error
-    return results

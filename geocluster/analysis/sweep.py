@@ -1,102 +1,146 @@
 """Trying many settings of one algorithm on one index."""
 
-import inspect
 import itertools
+from dataclasses import MISSING
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..checks import require_choice
 from ..core.globe.locations import merge_locations
+from ..core.globe.sphere import unit_vectors
 from ..core.globe.spread import mean_directions, metres_to_centers
-from ..core.runtime import threads
-from ..core.runtime.arrays import Floats, compacted
-from ..errors import GeoclusterError, listed, warn
-from ..estimators import ALGORITHMS
-from ..estimators.base import Clusterer
-from ..estimators.rows import Rows
-from ..parameters import NOT_SWEPT, require_choice
+from ..core.runtime.arrays import NOISE, Floats, Points, compacted, count_true
+from ..errors import GeoclusterError, warn
+from ..fits.blocks import Block, Indexed
+from ..fits.catalogue import ALGORITHMS
+from ..fits.fit import labelled_block
+from ..fits.model import Found
+from ..fits.options import SWEPT_FORMS, option_of
+from ..fits.parameters import Parameters
+from ..fits.results import record_of
+from ..frame.rows import Rows
+from ..frame.run import Run
+from ..frame.travel import GREAT_CIRCLES
+from ..frame.values import name_of
 from ..progress import working
-from .scores import COSTLY, cheap_scores
+from .clusters import weight_name
+from .plans import Costing, places_facilities
+from .scores import COSTLY, Spread, cheap_scores, plan_scores
 
 
 def sweep(
-    frame: pd.DataFrame, algorithm: str, costly: list[str], parameters: dict[str, Any]
+    frame: pd.DataFrame, algorithm: str, costly: list[str], given: dict[str, Any]
 ) -> pd.DataFrame:
-    axes = _axes(algorithm, parameters)
-    combinations = itertools.product(*axes.values())
-    settings = [dict(zip(axes, values, strict=True)) for values in combinations]
-    models: list[Any] = [ALGORITHMS[algorithm](**parameters | setting) for setting in settings]
-    for model in models:
-        model._check(weighted=model.weight is not None)
+    require_choice("algorithm", algorithm, *ALGORITHMS)
+    kind = ALGORITHMS[algorithm]
+    given = _from_last_run(frame, kind, given) | given
+    axes = _axes(kind, given)
+    grid = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+    settings = [kind(**given | point).checked() for point in grid]
 
-    with working(models[0].n_jobs, models[0].progress):
-        rows, notes = Rows.read(frame, models[0]), list[str]()
-        counts = np.bincount(rows.distinct.of_row).astype(float)
-        results: list[Any] = [None] * len(models)
-
-        def run(batch: list[int], start: int, stop: int) -> None:
-            for i in batch[start:stop]:
-                model, models[i] = models[i], None  # A fitted model holds arrays for every row.
-                results[i] = _measure(model, rows, counts, costly, notes)
-
-        for first, *others in _sharing_a_spanning_tree(models):
-            run([first], 0, 1)
-            threads.in_parallel(run, len(others), others, chunk=1)
+    scores: dict[Parameters, dict[str, float]] = {}
+    with working(settings[0].n_jobs, settings[0].progress):
+        notes: set[str] = set()
+        for shape in dict.fromkeys(own.reading.weightless_shape for own in settings):
+            batch = [own for own in settings if own.reading.weightless_shape == shape]
+            scorer = _Scorer(Indexed(Rows.read(frame, batch[0].reading)), costly, notes)
+            scores |= zip(batch, kind.solve_each(batch, scorer.indexed, scorer), strict=True)
     if notes:
-        warn(" ".join(sorted(set(notes))))
-    table = pd.concat([pd.DataFrame(settings), pd.DataFrame(results)], axis=1)
+        warn(" ".join(sorted(notes)))
+    results = pd.DataFrame([scores[own] for own in settings])
     if "n_clusters" in axes:  # The setting keeps its name.
-        table.columns = [*axes, "n_found", *table.columns[len(axes) + 1 :]]
-    table.attrs["geocluster"] = {"algorithm": algorithm, "swept": list(axes)}
+        results = results.rename(columns={"n_clusters": "n_found"})
+    table = pd.concat([pd.DataFrame(grid), results], axis=1)
+    about = {
+        "swept": list(axes),
+        "optimised": settings[0].optimises,
+        "unit": settings[0].measure.unit,
+    }
+    table.attrs["geocluster"] = {"algorithm": algorithm, **about}
     return table
 
 
-def _axes(algorithm: str, parameters: dict[str, Any]) -> dict[str, list[Any]]:
+def _from_last_run(
+    frame: pd.DataFrame, kind: type[Parameters], given: dict[str, Any]
+) -> dict[str, Any]:
+    """On a result, a sweep keeps to that run's weight, groups, places and radius."""
+    run = Run(frame, f"{given.get('prefix', 'cluster')}_id")
+    known = {"weight": run.weight, "by": run.by or None}
+    if "lon" not in given and "lat" not in given:
+        known["lon"], known["lat"] = run.place_columns
+    if run.algorithm == kind.algorithm and "radius" in run.parameters:
+        known["radius"] = run.parameters["radius"]
+    return known
+
+
+def _axes(kind: type[Parameters], given: dict[str, Any]) -> dict[str, list[Any]]:
     """The parameters that are given as lists."""
-    require_choice("algorithm", algorithm, *ALGORITHMS)
-    known = inspect.signature(ALGORITHMS[algorithm]).parameters
-    if unknown := parameters.keys() - known.keys():
-        raise GeoclusterError(
-            f"{algorithm} has no parameter {listed(sorted(unknown))}. It takes {listed(known)}."
-        )
-    for name, parameter in known.items():
-        if parameter.default is parameter.empty and name not in parameters:
-            raise GeoclusterError(f"{algorithm} needs {name}.")
+    kind.refuse_unknown(given)
+    fields = {own.name: own for own in kind.own_fields_first()}
+    for name, own in fields.items():
+        if own.default is MISSING and name not in given:
+            raise GeoclusterError(f"{kind.algorithm} needs {name}.")
+    sweepable = [name for name, own in fields.items() if option_of(own).kind.form in SWEPT_FORMS]
     axes = {
         name: list(values)
-        for name, values in parameters.items()
-        if name not in NOT_SWEPT and pd.api.types.is_list_like(values)
+        for name, values in given.items()
+        if name in sweepable and pd.api.types.is_list_like(values)
     }
     if not axes or not all(axes.values()):
-        leading = next(iter(known))
-        raise GeoclusterError(f"Give a list of values to try, as in {leading}=[10, 25, 50].")
+        raise GeoclusterError(f"Give a list of values to try, as in {sweepable[0]}=[10, 25, 50].")
     return axes
 
 
-def _sharing_a_spanning_tree(models: list[Any]) -> list[list[int]]:
-    batches: dict[Any, list[int]] = {}
-    for i, model in enumerate(models):
-        samples = model.algorithm == "hdbscan" and (model.min_samples or model.min_cluster_size)
-        batches.setdefault(samples or f"alone {i}", []).append(i)
-    return list(batches.values())
+class _Scorer:
+    """Scores a setting as `score()` would, but from its locations, with no frame in between."""
+
+    def __init__(self, indexed: Indexed, costly: list[str], notes: set[str]) -> None:
+        self.indexed, self._costly, self._notes = indexed, costly, notes
+
+    def __call__(self, parameters: Parameters, found: Found) -> dict[str, float]:
+        rows, block = self.indexed.rows, found.block
+        self._notes.update(found.notes, found.small.notes(rows.n_groups))
+        columns = labelled_block(parameters, found)
+        labels, record = columns["id"], record_of(parameters, rows.data)
+        points, counts, weights = self.indexed.shared(id(block), lambda: _totals(block))
+        n_rows, weight = count_true(block.slots >= NOISE), weights.sum()
+        of_clusters = found.model.of_clusters()
+        if "distance_m" in columns:
+            metres = columns["distance_m"]
+        else:
+            metres = metres_to_centers(points, labels, _centers(found, points, weights, labels))
+        spread = Spread(labels, counts, weights, metres)
+        scores = cheap_scores(
+            spread, n_rows, weight, weight_name(name_of(rows.data, parameters.weight))
+        )
+        if "distance_m" in columns and places_facilities(of_clusters, record["parameters"]):
+            unit = None if parameters.measure is GREAT_CIRCLES else parameters.measure.unit
+            inside = labels >= 0
+            served = weights[inside], (columns[f"travel_{unit}"] if unit else metres)[inside]
+            cost = Costing.of(record).cost(*served, np.sum(of_clusters.get("opening_cost", 0)))
+            scores |= plan_scores(*served, unit, weight, cost)
+        if self._costly:
+            inside = labels >= 0
+            ids, codes = compacted(labels[inside])
+            clusters = merge_locations(points[:, inside], counts[inside], codes, ids.size).tree
+            scores |= {name: COSTLY[name](clusters, n_rows) for name in self._costly}
+        return scores
 
 
-def _measure(
-    model: Clusterer, rows: Rows, counts: Floats, costly: list[str], notes: list[str]
-) -> dict[str, float]:
-    found = model._without_weak(model._fit(rows, notes))
-    notes += rows.small.notes(rows.n_groups)
-    tree, labels = rows.locations.tree, found["id"]
-    counts = counts if tree.size == counts.size else np.ones(tree.size)
-    metres = found.get("distance_m")
-    if metres is None:
-        centers = mean_directions(tree.points, tree.weights, labels, model._n_ids())
-        metres = metres_to_centers(tree.points, labels, centers)
-    scores = cheap_scores(labels, counts, tree.weights, metres, counts.sum())
-    if costly:
-        inside = labels >= 0
-        ids, codes = compacted(labels[inside])
-        clusters = merge_locations(tree.points[:, inside], counts[inside], codes, ids.size).tree
-        scores |= {name: COSTLY[name](clusters, counts.sum()) for name in costly}
-    return scores
+def _totals(block: Block) -> tuple[Points, Floats, Floats]:
+    """Each location's point, rows and weight, with the guests' last."""
+    points, weights = block.tree.points, block.tree.weights
+    if block.guests is not None:
+        points = np.hstack([points, block.guests.tree.points])
+        weights = np.append(weights, np.zeros(block.guests.tree.size))
+    counts = np.bincount(block.slots + 2, minlength=weights.size + 2)[2:]
+    return points, counts.astype(float), weights
+
+
+def _centers(found: Found, points: Points, weights: Floats, labels: Any) -> Points:
+    fitted = found.model.of_clusters()
+    if "center_lon" in fitted:
+        return unit_vectors(fitted["center_lon"], fitted["center_lat"])
+    return mean_directions(points, weights, labels, found.model.n_ids)

@@ -1,4 +1,4 @@
-"""The command line. Only `jobs` and `outputs` load the heavy libraries, and only when run."""
+"""The command line. The heavy libraries are loaded only by the subcommand that needs them."""
 
 import os
 import signal
@@ -7,16 +7,17 @@ import warnings
 from typing import Any
 
 from ..errors import GeoclusterError
-from .commands import app
+from .commands import application
 from .terminal import say
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0, with 2 for a mistake or a file that cannot be written, or 130 on Ctrl-C."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:
-            code = app(arguments, prog_name="geocluster", standalone_mode=False)
+            code = application(arguments)(arguments, prog_name="geocluster", standalone_mode=False)
         except (GeoclusterError, OSError) as error:
             say(f"Error: {error}")
             code = 2

@@ -6,30 +6,48 @@ from typing import Annotated, Any
 
 import typer
 
-from .. import __version__
-from ..errors import GeoclusterError
-from ..parameters import DEFAULT_TILES, NOT_SWEPT, PARAMETERS, CommonParameters, described
+from ..version import __version__
+from ..viz.defaults import DEFAULT_TILES
 from . import options as o
 from .terminal import holding_stdout, show
 
-_EXAMPLES = {
-    "hdbscan": "hotels.xlsx --min-cluster-size 20 --tooltip name -o map.html -o result.xlsx",
-    "dbscan": "shops.csv --eps 300m --min-samples 5 --by city -o shops.gpkg",
-    "kmeans": "towns.csv --n-clusters 8 --weight population --center median -o depots.html",
-    "cure": "stops.geojson --n-clusters 6 -o stops.png",
-    "cover": "towns.csv --radius 150km --fixed depots.csv -o cover.html",
+ALGORITHMS = {  # What each is for, and an example of what follows its name.
+    "hdbscan": ("Find dense districts.", "hotels.xlsx --tooltip name -o map.html -o result.xlsx"),
+    "dbscan": ("Chain near neighbours.", "shops.csv --eps 300m --by city -o shops.gpkg"),
+    "kmeans": ("Place centres.", "towns.csv --n-clusters 8 --weight population -o regions.html"),
+    "cure": ("Merge into clusters of any shape.", "stops.geojson --n-clusters 6 -o stops.png"),
+    "cover": ("Bring rows within a radius of sites.", "towns.csv --radius 150km -o cover.html"),
+    "locate": ("Choose the cheapest sites.", "stores.csv --n-clusters 5 --candidates plots.csv"),
+    "hotspots": ("Find where cases beat chance.", "hotels.csv --cases is_budget -o spots.html"),
 }
-
-app = typer.Typer(
-    help="Cluster places on the globe, and map the result.",
-    epilog=f"Example: geocluster hdbscan {_EXAMPLES['hdbscan']}",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+_TRAVEL_OPTIONS = "roads", "mode", "measure", "travel", "travel_unit"
 
 
-@app.callback(invoke_without_command=True)
+def application(arguments: list[str]) -> typer.Typer:
+    """Only the algorithm that is named gets its options, since loading them loads its kernels."""
+    app = typer.Typer(
+        help="Cluster places on the globe, choose sites, and map the result.",
+        epilog=_example("hdbscan"),
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback(invoke_without_command=True)(_start)
+    named = next((word for word in arguments if not word.startswith("-")), None)
+    for name, (purpose, _) in ALGORITHMS.items():
+        command = _algorithm_command(name) if name == named else lambda: None
+        app.command(name, short_help=purpose, epilog=_example(name))(command)
+    example = "sweep hdbscan hotels.xlsx --min-cluster-size 10,25,50 -o sweep.png"
+    loose = {"ignore_unknown_options": True}
+    app.command(epilog=f"Example: geocluster {example}", context_settings=loose)(sweep)
+    app.command(epilog="Example: geocluster demo -o delta.html")(demo)
+    return app
+
+
+def _example(name: str) -> str:
+    return f"Example: geocluster {name} {ALGORITHMS[name][1]}"
+
+
 def _start(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
@@ -41,16 +59,29 @@ def _start(
         print(context.get_help())
 
 
-def _add_algorithm(algorithm: str, parameters: type[CommonParameters]) -> None:
+def _algorithm_command(chosen: str) -> Any:
+    from ..fits import catalogue
+    from . import settings
+
+    algorithm = catalogue.ALGORITHMS[chosen]
+
     def command(
         file: o.InputFile,
         *,
+        roads: o.Roads = None,
+        mode: o.Mode = None,
+        measure: o.Measure = None,
+        travel: o.Travel = None,
+        travel_unit: o.TravelUnit = None,
+        match: o.Match = None,
+        stability: o.Stability = False,
         output: o.Outputs = None,
         tooltip: o.Tooltip = None,
         name: o.Name = None,
         agg: o.Aggregate = None,
         title: o.Title = None,
         tiles: o.Tiles = DEFAULT_TILES,
+        size: o.Size = False,
         units: o.Units = "km",
         overwrite: o.Overwrite = False,
         json: o.Json = False,
@@ -61,34 +92,34 @@ def _add_algorithm(algorithm: str, parameters: type[CommonParameters]) -> None:
         **given: Any,
     ) -> None:
         from . import jobs
+        from .inputs import Input, Trips
+        from .outputs import Report
 
-        report = jobs.Report(output or [], tooltip, name, agg or [], title, tiles, overwrite, units)
-        source = jobs.Input(file, crs, sheet, encoding)
+        look = {
+            "tooltip": tooltip,
+            "title": title,
+            "tiles": None if tiles.lower() == "none" else tiles,
+        }
+        report = Report(output or [], look, name, agg or [], units, overwrite, stability, size)
+        trips = Trips(roads, mode, measure, travel, travel_unit)
+        source = Input(file, crs, sheet, encoding, trips, match)
         with holding_stdout():
-            table = jobs.cluster(algorithm, o.parse_options(given), source, report, scheduler)
+            parameters = settings.parse_options(algorithm, given)
+            table = jobs.cluster(algorithm, parameters, source, report, scheduler)
         show(table, json)
 
     file, *others, _ = inspect.signature(command).parameters.values()
-    _with_signature(command, [file, *o.options_of(parameters), *others])
-    example = f"Example: geocluster {algorithm} {_EXAMPLES[algorithm]}"
-    app.command(algorithm, help=described(parameters)[0], epilog=example)(command)
-
-
-def _with_signature(command: Any, parameters: list[inspect.Parameter]) -> None:
-    command.__signature__ = inspect.Signature(parameters)
+    if "travel" not in settings.kinds_of(algorithm):
+        others = [option for option in others if option.name not in _TRAVEL_OPTIONS]
+    parameters = [file, *settings.options_of(algorithm), *others]
+    command.__doc__ = " ".join(algorithm.described()[0].partition("\n\n")[0].split())
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    vars(command)["__signature__"] = inspect.Signature(parameters)
+    return command
 
 
-for _algorithm, _parameters in PARAMETERS.items():
-    _add_algorithm(_algorithm, _parameters)
-
-
-@app.command(
-    epilog="Example: geocluster sweep hdbscan hotels.xlsx --min-cluster-size 10,25,50 -o sweep.png",
-    context_settings={"ignore_unknown_options": True},
-)
 def sweep(
-    algorithm: Annotated[str, typer.Argument(help=", ".join(PARAMETERS))],
+    algorithm: Annotated[str, typer.Argument(help=", ".join(ALGORITHMS))],
     file: o.InputFile,
     settings: Annotated[
         list[str] | None,
@@ -97,6 +128,11 @@ def sweep(
     *,
     silhouette: Annotated[bool, typer.Option("--silhouette", help="Add the silhouette.")] = False,
     dbcv: Annotated[bool, typer.Option("--dbcv", help="Add DBCV.")] = False,
+    roads: o.Roads = None,
+    mode: o.Mode = None,
+    measure: o.Measure = None,
+    travel: o.Travel = None,
+    travel_unit: o.TravelUnit = None,
     output: Annotated[
         list[Path] | None, typer.Option("--output", "-o", help="A csv or png file to write.")
     ] = None,
@@ -107,40 +143,17 @@ def sweep(
 ) -> None:
     """Score several settings of an algorithm."""
     from . import jobs
+    from .inputs import Input, Trips
 
     costly = {"silhouette": silhouette, "dbcv": dbcv}
-    source = jobs.Input(file, crs, sheet, encoding)
+    source = Input(file, crs, sheet, encoding, Trips(roads, mode, measure, travel, travel_unit))
     with holding_stdout():
-        table = jobs.sweep(algorithm, _parse_settings(settings or []), costly, source, output or [])
+        table = jobs.sweep(algorithm, settings or [], costly, source, output or [])
     show(table, json)
 
 
-def _parse_settings(words: list[str]) -> dict[str, Any]:
-    words = [
-        part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])
-    ]
-    settings: dict[str, Any] = {}
-    while words:
-        flag = words.pop(0)
-        if not flag.startswith("--"):
-            raise GeoclusterError(
-                f"Unexpected {flag!r}. Put commas between values, as in --eps 100m,200m."
-            )
-        name = flag[2:].replace("-", "_")
-        if not words or words[0].startswith("--"):
-            settings[name.removeprefix("no_")] = not name.startswith("no_")
-        elif name == "by":
-            settings.setdefault(name, []).append(words.pop(0))
-        elif name in NOT_SWEPT or "," not in words[0]:
-            settings |= o.parse_options({name: words.pop(0)})
-        else:
-            settings[name] = [o.parse_value(value.strip()) for value in words.pop(0).split(",")]
-    return settings
-
-
-@app.command(epilog="Example: geocluster demo -o delta.html")
 def demo(output: o.Outputs = None, overwrite: o.Overwrite = False, json: o.Json = False) -> None:
-    """Cluster the towns of the Yangtze delta, print the clusters and write a map."""
+    """Run a small study on the sample, print the result and write a map."""
     from . import jobs
 
     show(jobs.demo(output, overwrite), json)

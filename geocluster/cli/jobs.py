@@ -2,76 +2,70 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import geopandas as gpd
 import pandas as pd
 
+from ..checks import require_choice
+from ..fits.catalogue import ALGORITHMS
+from ..fits.parameters import Parameters
 from ..io.atomic import replacing
 from ..io.pictures import write_plot
-from ..io.reader import read
 from ..io.tables import write_csv
-from ..parameters import DEFAULT_TILES, PARAMETERS
-from .options import PLACE_FILES
+from ..viz.defaults import DEFAULT_TILES
+from .inputs import Input, site_files
 from .outputs import Report, check_paths
+from .settings import parse_sweep
 from .terminal import say
-
-__all__ = ["Input", "Report", "cluster", "demo", "sweep"]
-
-
-class Input(NamedTuple):
-    path: Path
-    crs: str | None
-    sheet: str | None
-    encoding: str
-
-    def paths(self, parameters: dict[str, Any]) -> list[Path]:
-        """Every file that is read."""
-        return [self.path, *(Path(parameters[name]) for name in _place_files(parameters))]
-
-    def load(self, parameters: dict[str, Any]) -> gpd.GeoDataFrame:
-        """Read the rows. Parameters that name files or coordinate columns are dealt with here."""
-        lon, lat = parameters.pop("lon", None), parameters.pop("lat", None)
-        frame = read(self.path, lon, lat, self.crs, self.sheet, self.encoding)
-        for name in _place_files(parameters):
-            parameters[name] = read(parameters[name], crs=self.crs, encoding=self.encoding)
-        return frame
-
-
-def _place_files(parameters: dict[str, Any]) -> list[str]:
-    return [
-        name for name in PLACE_FILES if parameters.get(name) not in (None, "k-means++", "random")
-    ]
 
 
 def cluster(
-    algorithm: str, parameters: dict[str, Any], source: Input, report: Report, scheduler: str | None
+    algorithm: type[Parameters],
+    given: dict[str, Any],
+    source: Input,
+    report: Report,
+    scheduler: str | None,
 ) -> pd.DataFrame:
-    files = _place_files(parameters)
-    named = {name: value for name, value in parameters.items() if name not in files}
-    checked = PARAMETERS[algorithm](**named)
-    checked._check(weighted=checked.weight is not None)
-    report = replace(report, weight=checked.weight, column=f"{checked.prefix}_id")
+    if not source.trips.roads and not source.trips.table:  # With those, units depend on the file.
+        files = site_files(algorithm, given)
+        algorithm(**given | dict.fromkeys(files, pd.DataFrame())).checked()
+    report = replace(
+        report, weight=given.get("weight"), column=f"{given.get('prefix', 'cluster')}_id"
+    )
     if scheduler is not None:
         from .remote import cluster_on_dask
 
-        return cluster_on_dask(algorithm, parameters, source, report, scheduler)
-    report.check_paths(source.paths(parameters))
-    frame = source.load(parameters)
+        return cluster_on_dask(algorithm.algorithm, given, source, report, scheduler)
+    report.check_paths(source.paths(algorithm, given))
+    frame, given = source.load(algorithm, given)
+    earlier = None if source.earlier is None else source.beside(source.earlier)
     report.check_frame(frame)
-    return report.deliver(getattr(frame.cluster, algorithm)(**parameters))
+    result = getattr(frame.cluster, algorithm.algorithm)(**given)
+    if earlier is not None:
+        result = result.cluster.match(earlier, column=report.column)
+        changes = result.cluster.changes(earlier, column=report.column)
+        say(f"Against {source.earlier}: {_tally(changes)}")
+    return replace(report, travel=given.get("travel")).deliver(result)
+
+
+def _tally(changes: pd.DataFrame) -> str:
+    """Such as `12 kept · 2 new · 1 gone`."""
+    parts = [f"{count:,} {change}" for change, count in changes["change"].value_counts().items()]
+    if "n_switched" in changes:
+        parts.append(f"{changes['n_switched'].sum():,} rows change site")
+    if "cost" in changes and not changes["cost_change"].hasnans:
+        parts.append(f"cost {changes['cost_change'].sum():+,.0f}")
+    return " · ".join(parts) or "no clusters in either"
 
 
 def sweep(
-    algorithm: str,
-    parameters: dict[str, Any],
-    costly: dict[str, bool],
-    source: Input,
-    outputs: list[Path],
+    name: str, words: list[str], costly: dict[str, bool], source: Input, outputs: list[Path]
 ) -> pd.DataFrame:
-    check_paths(outputs, source.paths(parameters), (".csv", ".png"))
-    frame = source.load(parameters)
-    table = frame.cluster.sweep(algorithm, **costly, **parameters)
+    require_choice("algorithm", name, *ALGORITHMS)
+    given = parse_sweep(ALGORITHMS[name], words)
+    check_paths(outputs, source.paths(ALGORITHMS[name], given), (".csv", ".png"))
+    frame, given = source.load(ALGORITHMS[name], given)
+    table = frame.cluster.sweep(name, **costly, **given)
     for path in outputs:
         if path.suffix.lower() == ".csv":
             with replacing(path) as draft:
@@ -87,15 +81,11 @@ def sweep(
 def demo(outputs: list[Path] | None, overwrite: bool) -> pd.DataFrame:
     from .. import datasets
 
+    title = "Yangtze delta towns (GeoNames, CC BY 4.0)"
+    look = {"tooltip": ["name", "population"], "title": title, "tiles": DEFAULT_TILES}
+    paths = outputs or [Path("geocluster-demo.html")]
     report = Report(
-        paths=outputs or [Path("geocluster-demo.html")],
-        tooltip=["name", "population"],
-        name="name",
-        agg=[],
-        title="Yangtze delta towns (GeoNames, CC BY 4.0)",
-        tiles=DEFAULT_TILES,
-        overwrite=overwrite,
-        weight="population",
+        paths, look, "name", overwrite=overwrite, sizes_points=True, weight="population"
     )
     report.check_paths([])
     say(f"Clustering the towns of the Yangtze delta. Data: {datasets.CREDIT}.")

@@ -8,26 +8,32 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
+from ..analysis.captions import describe_run, headline
+from ..analysis.clusters import Clusters
+from ..analysis.plans import manager_first
+from ..checks import require, require_choice
 from ..errors import GeoclusterError
 from ..frame.finder import existing
-from ..frame.labels import Labelled
+from ..frame.travel import Travel
 from ..io import writer
-from ..viz.captions import describe_rows, describe_run
 from .terminal import say
 
 
 @dataclass(frozen=True)
 class Report:
     paths: list[Path]
-    tooltip: list[str] | None
-    name: str | None
-    agg: list[str]
-    title: str | None
-    tiles: str
-    overwrite: bool = False
+    look: dict[str, Any]
+    """The options of the map."""
+    name: str | None = None
+    agg: Sequence[str] = ()
     units: str = "km"
+    overwrite: bool = False
+    stability: bool = False
+    sizes_points: bool = False
+    """Whether the map may show each row's weight."""
     weight: str | None = None
     column: str = "cluster_id"
+    travel: Travel | None = None
 
     @property
     def aggregates(self) -> dict[Any, list[str]]:
@@ -46,7 +52,11 @@ class Report:
 
     def check_frame(self, frame: pd.DataFrame) -> None:
         """Find now what would otherwise fail after the clustering."""
-        named = [("--tooltip", column) for column in self.tooltip or []]
+        require_choice("--units", self.units, "km", "mi")
+        require(
+            self.weight or not self.sizes_points, "--size-by-weight", "alone", "given with --weight"
+        )
+        named = [("--tooltip", column) for column in self.look["tooltip"] or []]
         named += [("--agg", column) for column in self.aggregates]
         named += [("--name", self.name)] if self.name else []
         for option, column in named:
@@ -56,28 +66,33 @@ class Report:
         for ending in {path.suffix.lower() for path in self.paths}:
             writer.check_content(frame, ending, self._options)
             if ending == ".html":
-                from ..viz.map.page import base_layers
-                from ..viz.map.scene import check_drawable
+                from ..viz.map.page import base_layers, check_drawable
 
                 check_drawable(len(frame))
-                base_layers(self._options["tiles"])
+                base_layers(self.look["tiles"])
 
     def deliver(self, result: gpd.GeoDataFrame) -> pd.DataFrame:
         """Write the files, and give the summary to print."""
-        table = result.cluster.summary(self.name, self.aggregates, self.weight, column=self.column)
-        labelled = Labelled.read(result, self.column)
-        say(f"{describe_run(labelled.run)} · {describe_rows(labelled)}")
+        clusters, options = Clusters.read(result, self.column, weight=self.weight), self._options
+        say(" · ".join(headline(clusters, self.units)))
+        say(describe_run(clusters.run.record))
+        if self.stability:
+            options["stability"] = result.cluster.stability(travel=self.travel, column=self.column)
+        figures = {
+            name: options.get(name, False)
+            for name in ("name", "agg", "weight", "stability", "column")
+        }
+        table = result.cluster.summary(**figures)
         for path in self.paths:
-            layer = writer.write(result, path, None, self.overwrite, self._options)
+            layer = writer.write(result, path, None, self.overwrite, options)
             say(f"Wrote {path}" + (f", layer {layer}" if layer else ""))
-        return printable(table)
+        return printable(manager_first(table, clusters))
 
     @property
     def _options(self) -> dict[str, Any]:
-        labels = {"name": self.name, "weight": self.weight, "column": self.column}
-        tiles = None if self.tiles.lower() == "none" else self.tiles
-        look = {"tooltip": self.tooltip, "title": self.title, "tiles": tiles}
-        return labels | look | {"agg": self.aggregates, "units": self.units}
+        weight = self.weight if self.sizes_points else None  # Otherwise the run's own is taken.
+        labels = {"name": self.name, "weight": weight, "column": self.column}
+        return labels | self.look | {"agg": self.aggregates, "units": self.units}
 
 
 def printable(summary: gpd.GeoDataFrame) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ..errors import GeoclusterError
 from ..io.atomic import replacing
 from ..io.parquet import is_geoparquet
-from .jobs import Input
+from .inputs import Input
 from .outputs import Report, check_paths, printable
 from .terminal import say
 
@@ -18,7 +18,7 @@ from .terminal import say
 def cluster_on_dask(
     algorithm: str, parameters: dict[str, Any], source: Input, report: Report, scheduler: str
 ) -> pd.DataFrame:
-    target = _checked_target(algorithm, source, report)
+    target = _checked_target(source, report)
     try:
         from .. import distributed  # noqa: F401
     except ImportError as error:
@@ -26,6 +26,11 @@ def cluster_on_dask(
     import dask.dataframe as dd
     import dask_geopandas
 
+    from ..distributed.accessor import DaskClusterAccessor
+    from ..distributed.tasks import meta_of
+
+    if not hasattr(DaskClusterAccessor, algorithm):
+        raise GeoclusterError(f"{algorithm} does not run on Dask. Leave out --scheduler.")
     try:
         reader = dask_geopandas if is_geoparquet(source.path) else dd
     except (FileNotFoundError, pa.ArrowInvalid):
@@ -34,32 +39,27 @@ def cluster_on_dask(
         ) from None
     with _client(scheduler), replacing(target) as draft:
         frame = reader.read_parquet(str(source.path.resolve()))
-        report.check_frame(frame._meta)
+        report.check_frame(meta_of(frame))
         result = getattr(frame.cluster, algorithm)(**parameters)
         result.to_parquet(str(draft))
-        labels = {
-            "column": report.column,
-            "lon": parameters.get("lon"),
-            "lat": parameters.get("lat"),
-        }
         if report.name or report.agg:
-            table = result.cluster.summary(
-                report.name, report.aggregates, report.weight, **labels
-            ).compute()
+            table = result.cluster.summary(report.name, report.aggregates, column=report.column)
         else:  # Unlike a summary, these need no cluster to fit on one worker.
-            table = result.cluster.centroids(**labels).compute()
+            table = result.cluster.centroids(column=report.column)
+        table = table.compute()
     say(f"Wrote {target}")
     return printable(table)
 
 
-def _checked_target(algorithm: str, source: Input, report: Report) -> Path:
-    if algorithm == "cover":
-        raise GeoclusterError("cover does not run on Dask. Leave out --scheduler.")
+def _checked_target(source: Input, report: Report) -> Path:
     unused = {
         "--crs": source.crs,
         "--sheet": source.sheet,
-        "--tooltip": report.tooltip,
-        "--title": report.title,
+        "--roads": source.trips.roads,
+        "--travel": source.trips.table,
+        "--match": source.earlier,
+        "--stability": report.stability,
+        **{f"--{name}": value for name, value in report.look.items() if name != "tiles"},
     }
     if given := [option for option, value in unused.items() if value]:
         raise GeoclusterError(f"{given[0]} does not go with --scheduler.")

@@ -14,9 +14,10 @@ import pandas as pd
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MOST_ROWS = 40
 _DROPPED_WHEN_NARROW = """
-    radius_p90_m density_per_km2 mean_probability area_km2 share mean_distance_m site lon lat
+    radius_p90_m density_per_km2 mean_probability area_km2 share site service_radius_m lon lat
+    service_radius_min log_likelihood_ratio opening_cost mean_distance_m fixed radius_m
 """.split()
-_FORMATS = dict.fromkeys(["share", "noise_share", "largest_share"], ".1%")
+_FORMATS = {"capacity_used": ".1%", "stability": ".2f"}
 _FORMATS |= dict.fromkeys(["lon", "lat"], ".4f")
 
 
@@ -91,6 +92,6 @@ def _cell(heading: str, value: Any) -> str:
         return ""
     if isinstance(value, float):
         usual = ",.0f" if 100 <= abs(value) <= 1e10 else ".3g"
-        return format(value, _FORMATS.get(heading, usual))
+        return format(value, _FORMATS.get(heading, ".1%" if heading.endswith("share") else usual))
     is_amount = type(value) is int and heading != "site" and not heading.endswith("_id")
     return f"{value:,}" if is_amount else inert(value)

@@ -3,30 +3,49 @@
 from collections.abc import Hashable
 from typing import Any, Literal, NoReturn
 
-from .. import estimators
-from ..accessor import ClusterAccessor, algorithm_method
-from ..analysis.summary import Aggregates
+from ..accessor import ClusterAccessor
+from ..analysis.aggregates import Aggregates
 from ..errors import GeoclusterError
-from ..parameters import require_choice
+from ..fits.cure import CUREParameters
+from ..fits.dbscan import DBSCANParameters
+from ..fits.hdbscan import HDBSCANParameters
+from ..fits.kmeans import KMeansParameters
+from ..fits.parameters import Parameters
+from ..methods import method_for
 from ..progress import working
-from ..registration import NotAColumn
+from ..registration import USE_BRACKETS, NotAColumn
 from . import analysis
 from .fitting import fit_frame
 
-_ONLY_IN_MEMORY = {"center": "mean", "capacity": None, "fixed": None, "n_jobs": -1}
+_ONLY_IN_MEMORY = dict.fromkeys(["capacity", "min_load", "fixed", "site_name", "travel"])
+_ONLY_IN_MEMORY |= {"center": "mean", "n_jobs": -1}
 _INSTEAD = "Call it on ddf.compute(), or on a part that fits in memory."
+
+
+def _run(parameters: Parameters, frame: Any) -> Any:
+    for name, usual in _ONLY_IN_MEMORY.items():
+        value = getattr(parameters, name, usual)
+        if not isinstance(value, type(usual)) or value != usual:
+            advice = "Dask sets the number of threads." if name == "n_jobs" else _INSTEAD
+            raise GeoclusterError(f"{name}= does not run on Dask. {advice}")
+    parameters = parameters.checked()
+    _require_names(weight=parameters.weight)
+    for key in parameters.by if isinstance(parameters.by, list | tuple) else [parameters.by]:
+        _require_names(by=key)
+    with working(-1, parameters.progress):
+        return fit_frame(parameters, frame)
 
 
 class DaskClusterAccessor(NotAColumn):
     """Cluster a Dask frame. The work is done at the call; the frame that it returns is lazy."""
 
     def __init__(self, frame: Any) -> None:
-        self._frame = frame
+        self.frame = frame
 
-    hdbscan = algorithm_method(estimators.HDBSCAN)
-    dbscan = algorithm_method(estimators.DBSCAN)
-    kmeans = algorithm_method(estimators.KMeans)
-    cure = algorithm_method(estimators.CURE)
+    hdbscan = method_for(HDBSCANParameters, _run)
+    dbscan = method_for(DBSCANParameters, _run)
+    kmeans = method_for(KMeansParameters, _run)
+    cure = method_for(CUREParameters, _run)
 
     def centroids(
         self,
@@ -38,13 +57,12 @@ class DaskClusterAccessor(NotAColumn):
         lat: str | None = None,
     ) -> Any:
         """As in memory, as a Dask frame of one partition."""
-        require_choice("method", method, None, "mean", "median", "medoid")
         _require_names(weight=weight)
-        return analysis.centroids(self._frame, analysis.Reading(column, lon, lat, weight), method)
+        return analysis.centroids(analysis.Study.of(self.frame, column, lon, lat, weight), method)
 
     def summary(
         self,
-        name: Hashable = None,
+        name: Any = None,
         agg: Aggregates | None = None,
         weight: Hashable = None,
         *,
@@ -54,25 +72,12 @@ class DaskClusterAccessor(NotAColumn):
     ) -> Any:
         """As in memory, as a Dask frame of one partition. Each cluster must fit on a worker."""
         _require_names(weight=weight)
-        return analysis.summary(self._frame, analysis.Reading(column, lon, lat, weight), name, agg)
+        return analysis.summary(analysis.Study.of(self.frame, column, lon, lat, weight), name, agg)
 
     def __getattr__(self, name: str) -> NoReturn:
         if not name.startswith("_") and name in vars(ClusterAccessor):
             raise GeoclusterError(f"{name}() does not run on Dask. {_INSTEAD}")
-        super().__getattr__(name)
-
-    def _run(self, model: Any) -> Any:
-        model._check(weighted=model.weight is not None)
-        for name, usual in _ONLY_IN_MEMORY.items():
-            value = getattr(model, name, usual)
-            if not isinstance(value, type(usual)) or value != usual:
-                advice = "Dask sets the number of threads." if name == "n_jobs" else _INSTEAD
-                raise GeoclusterError(f"{name}= does not run on Dask. {advice}")
-        _require_names(weight=model.weight)
-        for key in model.by if isinstance(model.by, list | tuple) else [model.by]:
-            _require_names(by=key)
-        with working(-1, model.progress):
-            return fit_frame(model, self._frame)
+        raise AttributeError(f"There is no ddf.cluster.{name}. {USE_BRACKETS}")
 
 
 def _require_names(**given: Any) -> None:

@@ -9,152 +9,162 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import summary as summaries
-from ..analysis.clusters import Clusters, point_table
-from ..analysis.clusters import centroids as centroids_in_memory
+from ..analysis.aggregates import Aggregates, planned
+from ..analysis.centroids import center_kind, point_table
+from ..analysis.centroids import centroids as centroids_in_memory
+from ..analysis.clusters import Clusters, Degrees, chosen_weight, settled_centers, weight_name
 from ..core.globe import sphere
 from ..core.globe.centers import CANCELLED
-from ..core.runtime.arrays import NOISE, count_true
-from ..frame.crs import WGS84
+from ..errors import holding_warnings
 from ..frame.finder import existing
-from ..frame.labels import Labelled
-from ..frame.places import crs_of
+from ..frame.labels import Labelled, Spelling, label_column
+from ..frame.places import Places, crs_of
+from ..frame.rows import Reading
+from ..frame.run import Run
 from .fitting import ROWS_PER_BLOCK
-from .tasks import as_frame, computed, each, even_bounds, routed, sealed
-
-_RESULTS = "probability", "center_lon", "center_lat", "site", "fixed"
-_LON, _LAT = "geocluster lon", "geocluster lat"
+from .parts import Reader
+from .tasks import as_frame, computed, each, even_bounds, meta_of, routed, sealed
 
 
-class Reading(NamedTuple):
+class _Lens(NamedTuple):
+    """How every partition is read, so that all are read alike."""
+
     column: Hashable
-    lon: Hashable
-    lat: Hashable
     weight: Hashable
+    """As the user gave it."""
+    reader: Reader
+    spelling: Spelling | None
+    attrs: dict[Any, Any]
 
-    def clusters(self, frame: pd.DataFrame) -> Clusters:
-        return Clusters(Labelled.read(frame, self.column, self.lon, self.lat), self.weight)
+    def clusters(self, partition: pd.DataFrame, places: Places | None = None) -> Clusters:
+        partition = partition.copy(deep=False)
+        partition.attrs = self.attrs
+        with holding_warnings():
+            places = self.reader.locate(partition) if places is None else places
+        labelled = Labelled.read(partition, self.column, spelling=self.spelling, places=places)
+        return Clusters(labelled, self.weight)
 
 
-class Totals(NamedTuple):
+class _Totals(NamedTuple):
     sums: pd.DataFrame
-    """For each cluster: its rows, weight, summed vectors, and the range of its fitted centres."""
+    """For each cluster: its rows, weight, summed vectors, and the range of its carried centres."""
     n_rows: int
+    weight: float
 
 
-def centroids(frame: Any, reading: Reading, method: str | None) -> Any:
+class Study(NamedTuple):
+    """A labelled Dask frame, after one pass over it."""
+
+    frame: Any
+    run: Run
+    lens: _Lens
+    totals: _Totals
+
+    @classmethod
+    def of(
+        cls, frame: Any, column: Hashable, lon: Hashable, lat: Hashable, weight: Hashable
+    ) -> "Study":
+        meta = meta_of(frame)
+        labels, run = label_column(meta, column), Run(meta, column)
+        lon, lat = run.place_columns if lon is lat is None else (lon, lat)
+        reader = Reader.of(frame, Reading(chosen_weight(meta, run, weight), None, lon, lat))
+        spelling = None
+        if labels.dtype.kind != "i":
+            distinct = frame[column].dropna().unique().compute()
+            spelling = Spelling.of(pd.Series(np.asarray(distinct, object)))
+        lens = _Lens(column, weight, reader, spelling, meta.attrs)
+        parts = computed(each(_partition_totals, frame.to_delayed(), shared=(sealed(lens),)))
+        sums = pd.concat([part.sums for part in parts if len(part.sums)] or [parts[0].sums])
+        rules = {name: name[-3:] if name[-3:] in ("min", "max") else "sum" for name in sums}
+        whole = sum(part.n_rows for part in parts), sum(part.weight for part in parts)
+        return cls(frame, run, lens, _Totals(sums.groupby(level=0).agg(rules), *whole))
+
+    @property
+    def fitted_centers(self) -> Degrees | None:
+        sums, carried = self.totals.sums, None
+        if "lon_min" in sums:
+            agree = (sums["lon_min"] == sums["lon_max"]) & (sums["lat_min"] == sums["lat_max"])
+            carried = sums["lon_min"].where(agree).to_numpy(), sums["lat_min"].to_numpy()
+        return settled_centers(carried, sums.index, self.run, self.totals.n_rows)
+
+    def lazy(self, table: pd.DataFrame) -> Any:
+        return as_frame([sealed(table)], table.iloc[:0])
+
+
+def centroids(study: Study, method: str | None) -> Any:
     """Means and fitted centres need only sums. The others need each cluster in one place."""
-    sums, crs = _totals(frame, reading).sums, crs_of(frame._meta)
-    vectors = sums[["x", "y", "z"]].to_numpy().T
+    sums, kind = study.totals.sums, center_kind(method, study.lens.weight)
+    vectors, degrees = sums[["x", "y", "z"]].to_numpy().T, None
+    if kind == "fitted":
+        degrees, kind = study.fitted_centers, "mean"
     have_means = (np.linalg.norm(vectors, axis=0) > CANCELLED * sums["weight"]).all()
-    if method is None and reading.weight is None and _has_fitted_centers(sums):
-        lon, lat = sums["lon_min"].to_numpy(), sums["lat_min"].to_numpy()
-    elif method in (None, "mean") and have_means:
-        lon, lat = sphere.lon_lat(vectors)
+    if degrees is None and kind == "mean" and have_means:
+        degrees = sphere.lon_lat(vectors)
+    if degrees is None:
+        table = _by_cluster(study, [], partial(centroids_in_memory, method=kind, weight=None))
+        table = pd.DataFrame(table.drop(columns="geometry"))
     else:
-        work = partial(_centroids, method=method or "mean")
-        return _lazy(_by_cluster(frame, reading, sums, [], work), crs)
-    columns = {"n": sums["n"].to_numpy(), "lon": lon, "lat": lat}
-    return _lazy(point_table(sums.index, columns, WGS84), crs)
+        table = sums[["n"]].assign(lon=degrees[0], lat=degrees[1])
+    return study.lazy(point_table(table, crs_of(meta_of(study.frame))))
 
 
-def summary(frame: Any, reading: Reading, name: Hashable, agg: summaries.Aggregates | None) -> Any:
-    sums, n_rows = _totals(frame, reading)
-    named = [
-        column for _, column, _ in summaries.aggregate_plan(frame._meta, {} if agg is None else agg)
-    ]
-    named += [] if name is None else [existing(frame._meta, name, "name")]
-    table = _by_cluster(frame, reading, sums, named, partial(summaries.figures, name=name, agg=agg))
-    return _lazy(summaries.completed(table, n_rows), crs_of(frame._meta))
+def summary(study: Study, name: Any, agg: Aggregates | None) -> Any:
+    meta, run, (_, n_rows, weight) = meta_of(study.frame), study.run, study.totals
+    results = [own for own in run.names if study.fitted_centers or not own.startswith("center_")]
+    named = (
+        [own.column for own in planned(meta, agg)] + run.by + [f"{run.prefix}_{n}" for n in results]
+    )
+    named += [existing(meta, name, "name")] if isinstance(name, str | int) else []
+    table = _by_cluster(study, named, partial(summaries.figures, name=name, agg=agg))
+    whole = summaries.Whole(n_rows, weight, weight_name(study.lens.reader.reading.weight))
+    return study.lazy(summaries.completed(table, whole, run, crs_of(meta)))
 
 
-def _centroids(clusters: Clusters, method: str) -> pd.DataFrame:
-    return centroids_in_memory(clusters.labelled, method, clusters.weight)
-
-
-def _lazy(table: Any, crs: Any) -> Any:
-    table = table.set_crs(None, allow_override=True) if crs is None else table.to_crs(crs)
-    return as_frame([sealed(table)], table.iloc[:0])
-
-
-def _has_fitted_centers(sums: pd.DataFrame) -> bool:
-    return bool(((sums["lon_min"] == sums["lon_max"]) & (sums["lat_min"] == sums["lat_max"])).all())
-
-
-def _totals(frame: Any, reading: Reading) -> Totals:
-    parts = computed(each(_partition_totals, frame.to_delayed(), shared=(sealed(reading),)))
-    sums = pd.concat([part.sums for part in parts if len(part.sums)] or [parts[0].sums])
-    rules = {name: name[-3:] if name[-3:] in ("min", "max") else "sum" for name in sums}
-    return Totals(sums.groupby(level=0).agg(rules), sum(part.n_rows for part in parts))
-
-
-def _partition_totals(frame: pd.DataFrame, reading: Reading) -> Totals:
-    clusters = reading.clusters(frame)
+def _partition_totals(partition: pd.DataFrame, lens: _Lens) -> _Totals:
+    clusters = lens.clusters(partition)
     labelled, weights = clusters.labelled, 1.0 if clusters.weights is None else clusters.weights
     sums = {"n": labelled.counts, "weight": clusters.total_weights}
     for axis, values in zip("xyz", labelled.points, strict=True):
         sums[axis] = np.bincount(labelled.member_codes, values * weights, len(clusters))
-    lon, lat = labelled.fitted_degrees or (np.full(len(clusters), np.inf),) * 2
-    # Without fitted centres the range is left open.
-    sums |= {
-        "lon_min": np.where(lon < np.inf, lon, -np.inf),
-        "lon_max": lon,
-        "lat_min": lat,
-        "lat_max": lat,
-    }
-    return Totals(pd.DataFrame(sums, index=labelled.ids), count_true(labelled.codes >= NOISE))
+    if clusters.carried_centers is not None:
+        lon, lat = clusters.carried_centers  # Where its rows disagree, the range is left open.
+        sums |= {"lon_min": np.nan_to_num(lon, nan=-999), "lon_max": np.nan_to_num(lon, nan=999)}
+        sums |= {"lat_min": lat, "lat_max": lat}
+    weight = clusters.total_weights.sum() + clusters.noise_weight
+    return _Totals(pd.DataFrame(sums, index=labelled.ids), labelled.n_rows, weight)
 
 
-def _by_cluster(
-    frame: Any,
-    reading: Reading,
-    sums: pd.DataFrame,
-    named: list[Hashable],
-    work: Callable[[Clusters], Any],
-) -> Any:
+def _by_cluster(study: Study, named: list[Hashable], work: Callable[[Clusters], Any]) -> Any:
     """Bring each cluster's rows together, with only the columns that are needed."""
-    prefix = str(reading.column).removesuffix("_id")
-    results = [
-        f"{prefix}_{name}"
-        for name in _RESULTS
-        if _has_fitted_centers(sums) or not name.startswith("center")
-    ]
-    columns = [
-        column
-        for column in frame.columns
-        if column in (reading.column, reading.weight, *named, *results)
-    ]
-    count = math.ceil(sums["n"].sum() / ROWS_PER_BLOCK)
-    bounds = even_bounds(
-        np.arange(len(sums)), sums["n"].to_numpy(), max(count, min(frame.npartitions, 4))
-    )
-    targets = pd.Series(np.searchsorted(bounds, np.arange(len(sums)), "right"), sums.index)
-    tables = each(_members, frame.to_delayed(), shared=(sealed(reading), columns, sealed(targets)))
-    meta = _table(frame._meta[columns], np.empty(0), np.empty(0), np.empty(0, np.int64))
+    frame, lens, sizes = study.frame, study.lens, study.totals.sums["n"]
+    columns = [c for c in frame.columns if c in (lens.column, lens.reader.reading.weight, *named)]
+    count = max(math.ceil(sizes.sum() / ROWS_PER_BLOCK), min(frame.npartitions, 4))
+    bounds = even_bounds(np.arange(len(sizes)), sizes.to_numpy(), count)
+    targets = pd.Series(np.searchsorted(bounds, np.arange(len(sizes)), "right"), sizes.index)
+    tables = each(_members, frame.to_delayed(), shared=(sealed(lens), columns, sealed(targets)))
+    meta = _table(meta_of(frame)[columns], np.empty(0), np.empty(0), np.empty(0, np.int64))
     tables = routed(tables, meta, bounds.size + 1)
-    found = computed(each(_on_members, tables, shared=(columns, sealed(reading), sealed(work))))
+    found = computed(each(_on_members, tables, shared=(columns, sealed(lens), sealed(work))))
     return pd.concat([table for table in found if len(table)] or found[:1])
 
 
 def _table(values: pd.DataFrame, lon: Any, lat: Any, targets: Any) -> pd.DataFrame:
     """The user's columns are wrapped in names of our own, so that none can clash."""
     own = {f"user {position}": column.array for position, (_, column) in enumerate(values.items())}
-    return pd.DataFrame({**own, _LON: lon, _LAT: lat, "target": targets})
+    return pd.DataFrame({**own, "lon": lon, "lat": lat, "target": targets})
 
 
 def _members(
-    frame: pd.DataFrame, reading: Reading, columns: list[Hashable], targets: pd.Series
+    partition: pd.DataFrame, lens: _Lens, columns: list[Hashable], targets: pd.Series
 ) -> pd.DataFrame:
-    labelled = Labelled.read(frame, reading.column, reading.lon, reading.lat)
+    labelled = lens.clusters(partition).labelled
     rows, (lon, lat, _) = labelled.members, labelled.places
     target = targets.reindex(labelled.ids).to_numpy(np.int64)[labelled.member_codes]
-    return _table(frame[columns].iloc[rows], lon[rows], lat[rows], target)
+    return _table(partition[columns].iloc[rows], lon[rows], lat[rows], target)
 
 
 def _on_members(
-    table: pd.DataFrame, columns: list[Hashable], reading: Reading, work: Callable[[Clusters], Any]
+    table: pd.DataFrame, columns: list[Hashable], lens: _Lens, work: Callable[[Clusters], Any]
 ) -> Any:
-    table = table.reset_index(drop=True).rename(
-        columns={f"user {i}": name for i, name in enumerate(columns)}
-        | {"target": "geocluster target"}
-    )
-    return work(reading._replace(lon=_LON, lat=_LAT).clusters(table))
+    members = table.iloc[:, : len(columns)].set_axis(columns, axis=1).reset_index(drop=True)
+    return work(lens.clusters(members, Places(table["lon"].to_numpy(), table["lat"].to_numpy())))

@@ -1,23 +1,21 @@
-"""Blocks: the indexed rows that one task works on, and the way back from them to rows."""
+"""The block of rows that one task works on, and the way back from its results to partitions."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..core.globe import sphere
 from ..core.globe.balltree import BallTree
 from ..core.globe.locations import merge_locations
 from ..core.globe.numbering import number_by_size, tally
 from ..core.runtime.arrays import NOISE, Floats, Ints, Points
-from ..frame.results import Columns, make_noise
-
-
-class Block(NamedTuple):
-    tree: BallTree
-    guests: BallTree
-    """Locations of rows with no weight. In results they come after the tree's."""
+from ..fits.blocks import Block, by_row
+from ..frame.columns import Columns, Declared
+from ..frame.places import Places
+from ..frame.rows import Rows
+from ..frame.values import Grouping
+from .tasks import Lazy, computed, each
 
 
 class Ledger(NamedTuple):
@@ -25,6 +23,14 @@ class Ledger(NamedTuple):
 
     keys: Ints
     slots: NDArray[np.int32]
+
+
+class Solved(NamedTuple):
+    """What an algorithm hands back, with ids that are unique across blocks."""
+
+    columns: list[Lazy]
+    notes: Lazy = ()
+    facts: dict[str, Any] | None = None
 
 
 class Tally(NamedTuple):
@@ -36,21 +42,33 @@ class Tally(NamedTuple):
     groups: Ints
 
 
+def rows_of(table: pd.DataFrame) -> Rows:
+    """The rows of a table that `Part.table` made."""
+    places = Places(table["lon"].to_numpy(), table["lat"].to_numpy())
+    rows = Rows(places, table["weight"].to_numpy() if "weight" in table else None)
+    if "group" not in table:
+        return rows
+    grouping = Grouping.learn([table["group"][rows.shaping]])[0]
+    return Rows(places, rows.weights, grouping.number([table["group"]]), grouping)
+
+
 def index_rows(table: pd.DataFrame) -> tuple[Block, Ledger]:
-    points = sphere.unit_vectors(table["lon"].to_numpy(), table["lat"].to_numpy())
-    weights = table["weight"].to_numpy() if "weight" in table else None
-    shaping = np.ones(len(table), bool) if weights is None else weights > 0
-    if weights is None:
-        shaped = merge_locations(points)
-    else:
-        shaped = merge_locations(points[:, shaping], weights[shaping])
-    guests, slots = merge_locations(points[:, ~shaping]), np.empty(len(table), np.int32)
-    slots[shaping], slots[~shaping] = shaped.of_row, shaped.tree.size + guests.of_row
-    return Block(shaped.tree, guests.tree), Ledger(table["key"].to_numpy(copy=True), slots)
+    """The slots go to the ledger, so that they do not travel with the block."""
+    block = Block.of(rows_of(table))
+    ledger = Ledger(table["key"].to_numpy(copy=True), block.slots.astype(np.int32))
+    return block._replace(slots=np.empty(0, np.int64)), ledger
 
 
-def joined(own: Columns, guests: Columns) -> Columns:
-    return {name: np.append(values, guests[name]) for name, values in own.items()}
+def trees_of(blocks: list[Lazy]) -> list[Lazy]:
+    return each(_tree, blocks)
+
+
+def sizes_of(trees: list[Lazy]) -> list[int]:
+    return computed(each(_size, trees))
+
+
+def guest_points(block: Block) -> Points:
+    return np.empty((3, 0)) if block.guests is None else block.guests.tree.points
 
 
 def tally_clusters(tree: BallTree, ids: Ints) -> Tally:
@@ -62,7 +80,7 @@ def tally_clusters(tree: BallTree, ids: Ints) -> Tally:
 
 
 def number_clusters(tallies: list[Tally]) -> pd.Series:
-    """The final number of each id, as the estimators would give it."""
+    """The final number of each id, as it would be in memory."""
     ids, weights, points, groups = (
         np.concatenate(field, axis=-1) for field in zip(*tallies, strict=True)
     )
@@ -77,12 +95,22 @@ def made_distinct(ids: Ints, block: int) -> Ints:
     return np.where(ids == NOISE, NOISE, block << 32 | ids)
 
 
-def row_table(ledger: Ledger, columns: Columns, numbers: pd.Series) -> pd.DataFrame:
+def row_table(
+    ledger: Ledger, columns: Columns, numbers: pd.Series, declared: Declared
+) -> pd.DataFrame:
     """A block's results for each of its rows, addressed to the partition that it came from."""
     columns = {**columns, "id": np.append(numbers, NOISE)[numbers.index.get_indexer(columns["id"])]}
-    rows = {name: values[ledger.slots] for name, values in columns.items()}
-    make_noise(rows, rows["id"] == NOISE)
+    rows = by_row(columns, ledger.slots, declared)
+    declared.make_noise(rows, rows["id"] == NOISE)
     source, position = ledger.keys >> 32, ledger.keys.astype(np.uint32)
     return pd.DataFrame(
         {**rows, "position": position, "target": source.astype(np.int32)}, copy=False
     )
+
+
+def _tree(block: Block) -> BallTree:
+    return block.tree
+
+
+def _size(tree: BallTree) -> int:
+    return tree.size

@@ -1,6 +1,5 @@
 """DBSCAN across regions: cluster each with a halo, and join clusters that share a core point."""
 
-import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +7,16 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from ..core.distance.globe_space import GlobeSpace
 from ..core.globe.sphere import limit_sq
 from ..core.runtime.arrays import NOISE, Ints
-from ..estimators import DBSCAN
-from ..frame.results import Columns
+from ..fits.blocks import Block
+from ..fits.dbscan import DBSCANParameters
+from ..fits.fit import labelled_block
+from ..fits.model import Found
+from ..frame.columns import Columns
 from ..units import metres
-from .blocks import Block, joined, made_distinct
+from .blocks import Solved, guest_points, made_distinct, trees_of
 from .halos import Queries, Regions, Widened
 from .parts import Census
 from .tasks import Lazy, each, kept, later, sealed
@@ -25,31 +28,29 @@ class _Local(NamedTuple):
     shared_labels: Ints
 
 
-def fit(model: DBSCAN, blocks: list[Lazy], census: Census) -> tuple[list[Lazy], Lazy]:
-    regions = Regions([block[0] for block in blocks])
+def fit(parameters: DBSCANParameters, blocks: list[Lazy], census: Census) -> Solved:
+    regions = Regions(trees_of(blocks))
     # Twice eps settles which of the points within eps are core points.
-    queries = each(_everyone, blocks, shared=(4 * limit_sq(metres(model.eps)),))
-    found = regions.with_halos(
-        _cluster, queries, blocks, list(range(len(blocks))), shared=(sealed(model),)
-    )
+    queries = each(_everyone, blocks, shared=(4 * limit_sq(metres(parameters.eps)),))
+    numbers = list(range(len(blocks)))
+    found = regions.with_halos(_cluster, queries, blocks, numbers, shared=(sealed(parameters),))
     joins = later(_join, [local[1:] for local in found])
-    return kept(each(_relabel, found, shared=(joins,))), []
+    return Solved(kept(each(_relabel, found, shared=(joins,))))
 
 
 def _everyone(block: Block, radius_sq: float) -> Queries:
-    points = np.hstack([block.tree.points, block.guests.points])
-    return points, np.full(points.shape[1], radius_sq)
+    points = np.hstack([block.tree.points, guest_points(block)])
+    return Queries(points, np.full(points.shape[1], radius_sq))
 
 
-def _cluster(widened: Widened, block: Block, number: int, model: DBSCAN) -> _Local:
-    model = copy.copy(model)
-    found = model._fit_tree(widened.tree)
+def _cluster(widened: Widened, block: Block, number: int, parameters: DBSCANParameters) -> _Local:
+    model, found = parameters.solve_space(GlobeSpace(widened.tree))
     shared = np.ones(widened.ids.size, bool)
     shared[widened.own] = False
     shared[np.searchsorted(widened.ids, widened.lent)] = True
     shared &= found["core"]
     own = {name: values[widened.own] for name, values in found.items()}
-    columns = model._without_weak(joined(own, model._predict(block.guests)))
+    columns = labelled_block(parameters, Found(model, block, own))
     columns["id"] = made_distinct(columns["id"], number)
     return _Local(columns, widened.ids[shared], made_distinct(found["id"][shared], number))
 

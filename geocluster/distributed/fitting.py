@@ -1,8 +1,7 @@
 """From a Dask frame to blocks, through an algorithm, and back to the frame's own partitions."""
 
-import copy
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,18 @@ from ..core.globe.sphere import unit_vectors
 from ..core.runtime.arrays import Ints
 from ..core.runtime.threads import stage
 from ..errors import GeoclusterError
-from ..estimators.base import Clusterer
-from ..estimators.rows import Rows
-from ..frame.finder import find_source
-from ..frame.results import Columns, blank_columns, check_free, make_noise, put_columns
-from ..frame.values import Grouping, read_weights
+from ..fits.blocks import Block
+from ..fits.fit import fit_quietly, warn_once
+from ..fits.parameters import Parameters
+from ..fits.results import check_free, put_columns, record_of, with_facts
+from ..frame.columns import Columns, Declared
+from ..frame.places import Places
+from ..frame.records import Record
+from ..frame.rows import Rows
 from . import dbscan, groups, hdbscan, prototypes
-from .blocks import Block, Tally, index_rows, number_clusters, row_table, tally_clusters
-from .parts import Census, Part
-from .tasks import Lazy, as_frame, computed, each, even_bounds, kept, later, routed, sealed
+from .blocks import Solved, Tally, index_rows, number_clusters, row_table, tally_clusters
+from .parts import Census, Part, Reader
+from .tasks import Lazy, as_frame, computed, each, even_bounds, kept, later, meta_of, routed, sealed
 
 ROWS_PER_BLOCK = 1_000_000
 
@@ -32,44 +34,56 @@ _ALGORITHMS: dict[str, Any] = {
 }
 
 
-def fit_frame(model: Clusterer, frame: Any) -> Any:
-    template = _template(model, frame._meta)
-    partitions, parameters = frame.to_delayed(), sealed(copy.copy(model))
-    grouping = None if model.by is None else groups.learn_grouping(partitions, model)
-    reading = parameters, sealed(grouping)
+class _Output(NamedTuple):
+    """What every partition's result has in common."""
+
+    declared: Declared
+    names: list[str]
+    with_places: bool
+    record: Record
+    earlier: list[str]
+
+
+def fit_frame(parameters: Parameters, frame: Any) -> Any:
+    """Cluster with checked parameters."""
+    meta, partitions = meta_of(frame), frame.to_delayed()
     stage("Reading coordinates")
-    parts = kept(each(Part.read, partitions, shared=reading))
+    reader = Reader.of(frame, parameters.reading)
+    if parameters.by is not None:
+        reader = reader._replace(grouping=groups.learn_grouping(partitions, parameters.by))
+    template, with_places = _template(parameters), reader.places_need_columns(meta)
+    places = {"lon": np.empty(0), "lat": np.empty(0)} if with_places else {}
+    earlier = check_free(meta, parameters.prefix, template | places)
+    parts = kept(each(Part.read, partitions, shared=(sealed(reader),)))
     census = Census.total(computed(each(Census.of, parts)))
-    results, notes, model.n_clusters_ = [None] * len(parts), list[str](), 0
+    solved, n_clusters = Solved([None] * len(parts)), 0
     if census.n_shaping:
-        results, notes, model.n_clusters_ = _fit(model, parts, census, grouping, template)
-    model._warn(census.notes + notes, census.n_located, census.n_at_zero)
-    run = model._record()
-    labelled = each(_attach, partitions, parts, results, shared=(*reading, template, run))
-    meta = put_columns(frame._meta, template, model.prefix, run)
+        solved, n_clusters = _fit(parameters, parts, census, reader, template)
+    notes = [*census.notes(), *solved.notes]
+    warn_once(parameters, notes, n_clusters, census.n_located, census.n_at_zero)
+    record = with_facts(record_of(parameters, meta), solved.facts or {}) | {
+        "rows": census.n_located
+    }
+    output = _Output(parameters.columns, list(template), with_places, record, earlier)
+    labelled = each(
+        _attach, partitions, parts, solved.columns, shared=(sealed(reader), sealed(output))
+    )
+    meta = put_columns(meta, template | places, record, earlier)
     return as_frame(labelled, meta, frame.divisions if frame.known_divisions else None)
 
 
-def _template(model: Clusterer, meta: pd.DataFrame) -> Columns:
-    """Check all that an empty frame can show, and give the result columns with no rows."""
-    check_free(meta.columns, model.prefix)
-    if model.lon is not None or model.lat is not None:
-        find_source(meta, model.lon, model.lat)
-    read_weights(meta, model.weight, np.empty(0, bool))
-    trial = copy.copy(model).set_params(weight=None, by=None, lon=None, lat=None)
-    nothing = np.empty((0, 2))
-    return trial._presented(trial._fit_quietly(nothing, Rows.read(nothing, trial), []))
+def _template(parameters: Parameters) -> Columns:
+    """The result columns, with no rows."""
+    fit, columns, _, _ = fit_quietly(parameters, Rows(Places(np.empty(0), np.empty(0))))
+    return fit.presented(columns)
 
 
 def _fit(
-    model: Clusterer,
-    parts: list[Lazy],
-    census: Census,
-    grouping: Grouping | None,
-    template: Columns,
-) -> tuple[list[Lazy], list[str], int]:
-    tables = each(Part.table, parts, list(range(len(parts))))
-    shuffled = grouping is not None or model.algorithm in ("hdbscan", "dbscan")
+    parameters: Parameters, parts: list[Lazy], census: Census, reader: Reader, template: Columns
+) -> tuple[Solved, int]:
+    """A table of results for each partition, and the number of clusters."""
+    tables, grouping = each(Part.table, parts, list(range(len(parts)))), reader.grouping
+    shuffled = grouping is not None or parameters.algorithm in ("hdbscan", "dbscan")
     if shuffled:
         stage("Shuffling")
         count = max(
@@ -78,36 +92,35 @@ def _fit(
         )
         bounds = even_bounds(census.keys, census.rows_per_key, count)
         tables = each(_addressed, tables, shared=(bounds,))
-        tables = routed(tables, _row_meta(model), bounds.size + 1)
+        tables = routed(tables, _row_meta(parameters), bounds.size + 1)
     if grouping is not None:
-        fitted = kept(
-            each(groups.fit_groups, tables, list(range(len(tables))), shared=(sealed(model),))
-        )
+        numbers = list(range(len(tables)))
+        fitted = kept(each(groups.fit_groups, tables, numbers, shared=(sealed(parameters),)))
         ledgers, columns, tallies = ([own[field] for own in fitted] for field in range(3))
-        notes = groups.notes_of(fitted, grouping.size)
+        solved = Solved(columns, groups.notes_of(fitted, grouping.size))
     else:
         indexed = each(index_rows, tables)
         both = kept([own[0] for own in indexed] + [own[1] for own in indexed])
         blocks, ledgers = both[: len(tables)], both[len(tables) :]
-        columns, notes = _ALGORITHMS[model.algorithm](model, blocks, census)
-        tallies = each(_tally, blocks, columns)
+        solved = _ALGORITHMS[parameters.algorithm](parameters, blocks, census)
+        tallies = each(_tally, blocks, solved.columns)
     stage("Labelling")
-    (numbers,) = kept([later(number_clusters, tallies)])
-    n_clusters, notes = computed([later(len, numbers), notes])
-    results = each(row_table, ledgers, columns, shared=(numbers,))
+    (final,) = kept([later(number_clusters, tallies)])
+    n_clusters, notes = computed([later(len, final), solved.notes])
+    results = each(row_table, ledgers, solved.columns, shared=(final, sealed(parameters.columns)))
     if shuffled:
-        meta = pd.DataFrame(
-            {**template, "position": np.empty(0, np.uint32), "target": np.empty(0, np.int32)}
-        )
-        results = routed(results, meta, len(parts))
-    return kept(results), notes, n_clusters
+        address = {"position": np.empty(0, np.uint32), "target": np.empty(0, np.int32)}
+        results = routed(results, pd.DataFrame(template | address), len(parts))
+    return Solved(kept(results), notes, solved.facts), n_clusters
 
 
-def _row_meta(model: Clusterer) -> pd.DataFrame:
+def _row_meta(parameters: Parameters) -> pd.DataFrame:
     none = np.empty(0)
-    weights = None if model.weight is None else none
-    part = Part(none, none, weights, None if model.by is None else none.astype(np.int64), [])
-    return _addressed(part.table(0), none)
+    weights = None if parameters.weight is None else none
+    rows = Rows(
+        Places(none, none), weights, None if parameters.by is None else none.astype(np.int64)
+    )
+    return _addressed(Part(rows).table(0), none)
 
 
 def _addressed(table: pd.DataFrame, bounds: Any) -> pd.DataFrame:
@@ -124,29 +137,26 @@ def _tally(block: Block, columns: Columns) -> Tally:
 
 
 def _attach(
-    frame: pd.DataFrame,
-    part: Part,
-    results: pd.DataFrame | None,
-    model: Clusterer,
-    grouping: Grouping | None,
-    template: Columns,
-    run: dict[str, Any],
+    frame: pd.DataFrame, part: Part, results: pd.DataFrame | None, reader: Reader, output: _Output
 ) -> pd.DataFrame:
-    columns = blank_columns(template, len(frame))
-    positions = _positions(part, Part.read(frame, model, grouping))
-    make_noise(columns, positions[part.places.located] if results is None else [])
-    if results is not None:
-        rows = positions[results["position"]]
-        for name, values in columns.items():
-            values[rows] = results[name].to_numpy()
-    return put_columns(frame, columns, model.prefix, run)
+    now, declared = Part.read(frame, reader), output.declared
+    positions, columns = _positions(part, now), declared.blank(output.names, len(frame))
+    if results is None:  # No row had any weight.
+        rows, found = now.rows.places.located, declared.noise(output.names, 1)
+    else:
+        rows, found = positions[results["position"]], results
+    for name, values in columns.items():
+        values[rows] = found[name]
+    if output.with_places:
+        columns |= {"lon": now.rows.places.lon, "lat": now.rows.places.lat}
+    return put_columns(frame, columns, output.record, output.earlier)
 
 
 def _positions(before: Part, now: Part) -> Ints:
     """Where each row is now. Dask makes a partition afresh, and after a shuffle in a new order."""
     old, new = before.identity(), now.identity()
     if all(np.array_equal(a, b, equal_nan=True) for a, b in zip(old, new, strict=True)):
-        return np.arange(now.lon.size)
+        return np.arange(now.rows.size)
     old_order, new_order = np.lexsort(old), np.lexsort(new)
     if not all(
         np.array_equal(a[old_order], b[new_order], equal_nan=True)

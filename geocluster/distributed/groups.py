@@ -1,29 +1,29 @@
-"""`by=` across workers: each takes whole groups, and runs the estimator itself."""
+"""`by=` across workers: each takes whole groups, and fits them as it would in memory."""
 
-import copy
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..estimators.base import Clusterer
-from ..estimators.rows import Rows, SmallGroups
-from ..frame.results import Columns
+from ..fits.fit import fit_quietly
+from ..fits.model import SmallGroups
+from ..fits.parameters import Parameters
+from ..frame.columns import Columns
 from ..frame.values import Grouping, key_columns
-from .blocks import Ledger, Tally, made_distinct, tally_clusters
+from .blocks import Ledger, Tally, made_distinct, rows_of, tally_clusters
 from .tasks import Lazy, computed, each
 
 
-class Fitted(NamedTuple):
+class GroupsFitted(NamedTuple):
     ledger: Ledger
     columns: Columns
     tally: Tally
     small: SmallGroups
-    notes: list[str]
+    notes: tuple[str, ...]
 
 
-def learn_grouping(partitions: list[Lazy], model: Clusterer) -> Grouping:
-    keys = pd.concat(computed(each(_distinct_keys, partitions, shared=(model.by,))))
+def learn_grouping(partitions: list[Lazy], by: object) -> Grouping:
+    keys = pd.concat(computed(each(_distinct_keys, partitions, shared=(by,))))
     return Grouping.learn([column for _, column in keys.items()])[0]
 
 
@@ -32,23 +32,18 @@ def _distinct_keys(frame: pd.DataFrame, by: object) -> pd.DataFrame:
     return pd.concat(keys, axis=1, ignore_index=True).drop_duplicates()
 
 
-def fit_groups(table: pd.DataFrame, number: int, model: Clusterer) -> Fitted:
-    model, notes = copy.copy(model), list[str]()
-    model.set_params(
-        lon="lon", lat="lat", by="group", weight="weight" if "weight" in table else None
-    )
-    rows = Rows.read(table, model)
-    columns = model._presented(model._fit_quietly(table, rows, notes))
-    tally = tally_clusters(model._tree, model._location_ids)
+def fit_groups(table: pd.DataFrame, number: int, parameters: Parameters) -> GroupsFitted:
+    fit, columns, rows, found = fit_quietly(parameters, rows_of(table))
+    columns = fit.presented(columns) | {"id": made_distinct(columns["id"], number)}
+    tally = tally_clusters(fit.tree, fit.location_ids)
     groups = np.unique(table["group"][rows.shaping])[tally.groups]
-    columns["id"] = made_distinct(columns["id"], number)
-    ledger = Ledger(table["key"].to_numpy(copy=True), np.arange(len(table), dtype=np.int32))
     tally = tally._replace(ids=made_distinct(tally.ids, number), groups=groups)
-    return Fitted(ledger, columns, tally, rows.small, notes)
+    ledger = Ledger(table["key"].to_numpy(copy=True), np.arange(len(table), dtype=np.int32))
+    return GroupsFitted(ledger, columns, tally, found.small, found.notes)
 
 
 def notes_of(fitted: list[Lazy], n_groups: int) -> list[str]:
     smalls, notes = zip(*computed([own[3:] for own in fitted]), strict=True)
     counts, n_rows, outcomes = zip(*smalls, strict=True)
-    small = SmallGroups(sum(counts), sum(n_rows), outcomes[0])
+    small = SmallGroups(sum(counts), sum(n_rows), max(outcomes))
     return [note for own in notes for note in own][:3] + small.notes(n_groups)

@@ -9,11 +9,31 @@ from ..core.globe import borders
 from ..core.globe.balltree import BallTree, build_tree
 from ..core.globe.core_distance import core_distances
 from ..core.globe.ordering import morton_keys
+from ..core.globe.sphere import BEYOND_ANTIPODE
 from ..core.runtime.arrays import Floats, Ints, Points, Records
+from .blocks import sizes_of
 from .tasks import Lazy, computed, each, kept, later
 
-Queries = tuple[Points, Floats]
-"""Points, and the squared radius that each has to see."""
+
+class Queries(NamedTuple):
+    points: Points
+    radius_sq: Floats
+    """How far each has to see."""
+
+
+class _Request(NamedTuple):
+    """The queries of one region that reach into another."""
+
+    positions: Ints
+    queries: Queries
+
+
+class _Loan(NamedTuple):
+    """Some of a region's points."""
+
+    positions: Ints
+    points: Points
+    weights: Floats
 
 
 class Widened(NamedTuple):
@@ -33,7 +53,7 @@ class Regions:
     def __init__(self, trees: list[Lazy]) -> None:
         self.trees = trees
         self.sketches = kept([later(list, each(borders.sketch, trees))])[0]
-        self.offsets = np.append(0, np.cumsum(computed(each(_size, trees))))
+        self.offsets = np.append(0, np.cumsum(sizes_of(trees)))
 
     def __len__(self) -> int:
         return len(self.trees)
@@ -58,68 +78,69 @@ class Regions:
         asking = [{i: requests[i] for i in numbers if j in lenders[i]} for j in numbers]
         loans = each(_loans, self.trees, numbers, asking, shared=(enough, stretch))
         borrowed = [{j: loans[j] for j in [i, *lenders[i]]} for i in numbers]
-        arguments = [[items[i] for items in lists] for i in numbers]
-        common = work, self.offsets, shared
-        return kept(each(_work, self.trees, numbers, requests, borrowed, arguments, shared=common))
+        halos = [[self.trees[i], i, requests[i], borrowed[i], self.offsets] for i in numbers]
+        return kept(each(_work, [work] * len(self), halos, *lists, shared=shared))
 
 
-def _size(tree: BallTree) -> int:
-    return tree.size
-
-
-def _requests(
-    queries: Queries, number: int, sketches: list[Records]
-) -> dict[int, tuple[Ints, Points, Floats]]:
-    points, radius_sq = queries[0], np.minimum(queries[1], 5.0)
+def _requests(queries: Queries, number: int, sketches: list[Records]) -> dict[int, _Request]:
+    """What a region asks of each lender."""
+    points, radius_sq = queries.points, np.minimum(queries.radius_sq, BEYOND_ANTIPODE)
     beyond_sq, requests = np.nextafter(radius_sq, np.inf), {}
     for lender, boxes in enumerate(sketches):
         if lender == number:
             continue
         asking = np.flatnonzero(borders.gaps_sq(boxes, points, beyond_sq) < beyond_sq)
         if asking.size:
-            requests[lender] = asking, points.take(asking, axis=1), radius_sq[asking]
+            reaching = Queries(points.take(asking, axis=1), radius_sq[asking])
+            requests[lender] = _Request(asking, reaching)
     return requests
 
 
 def _loans(
-    tree: BallTree, number: int, requests: dict[int, Any], enough: float, stretch: float
-) -> dict[int, tuple[Ints, Points, Floats]]:
+    tree: BallTree,
+    number: int,
+    requests_of: dict[int, dict[int, _Request]],
+    enough: float,
+    stretch: float,
+) -> dict[int, _Loan]:
+    """What a region lends to each borrower."""
     loans = {}
-    for borrower, request in requests.items():
-        _, points, radius_sq = request[number]
+    for borrower, requests in requests_of.items():
+        points, radius_sq = requests[number].queries
         if enough < np.inf:
-            own_sq = core_distances(
-                tree, points, np.zeros(radius_sq.size, np.int64), np.array([enough])
-            )
+            groups = np.zeros(radius_sq.size, np.int64)
+            own_sq = core_distances(tree, points, groups, np.array([enough]))
             radius_sq = np.minimum(radius_sq, stretch**2 * own_sq)
         lent = borders.reached(tree, points, radius_sq)
-        loans[borrower] = lent, tree.points.take(lent, axis=1), tree.weights[lent]
+        loans[borrower] = _Loan(lent, tree.points.take(lent, axis=1), tree.weights[lent])
     return loans
 
 
-def _work(
+def _widen(
     tree: BallTree,
     number: int,
-    requests: dict[int, Any],
-    loans: dict[int, Any],
-    own_arguments: list[Any],
-    work: Callable[..., Any],
+    requests: dict[int, _Request],
+    loans_of: dict[int, dict[int, _Loan]],
     offsets: Ints,
-    shared: tuple[Any, ...],
-) -> Any:
-    pieces = {lender: loans[lender][number] for lender in requests}
-    pieces[number] = np.arange(tree.size), tree.points, tree.weights
-    ids = np.concatenate([offsets[region] + pieces[region][0] for region in sorted(pieces)])
+) -> Widened:
+    """Join a region's own points and those that it borrowed, in the order of the regions."""
+    pieces = {lender: loans_of[lender][number] for lender in requests}
+    pieces[number] = _Loan(np.arange(tree.size), tree.points, tree.weights)
+    regions = sorted(pieces)
+    ids = np.concatenate([offsets[region] + pieces[region].positions for region in regions])
     if requests:
-        points, weights = (
-            np.concatenate([pieces[region][field] for region in sorted(pieces)], axis=-1)
-            for field in (1, 2)
-        )
+        points = np.hstack([pieces[region].points for region in regions])
+        weights = np.hstack([pieces[region].weights for region in regions])
         tree = build_tree(points, weights, morton_keys(points), np.array([0, ids.size]))
     own = slice(*np.searchsorted(ids, offsets[number : number + 2]))
-    asked = _union([request[0] for request in requests.values()])
-    lent = _union([loan[0] for loan in loans[number].values()])
-    return work(Widened(tree, ids, own, asked, offsets[number] + lent), *own_arguments, *shared)
+    asked = _union([request.positions for request in requests.values()])
+    lent = _union([loan.positions for loan in loans_of[number].values()])
+    return Widened(tree, ids, own, asked, offsets[number] + lent)
+
+
+def _work(work: Callable[..., Any], halo: list[Any], *arguments: Any) -> Any:
+    """One task for both steps, so that the widened tree is never kept or sent."""
+    return work(_widen(*halo), *arguments)
 
 
 def _union(arrays: list[Ints]) -> Ints:

@@ -5,14 +5,13 @@ whole tree can need join points at the regions' borders, so Borůvka's rounds ru
 those alone. One worker then condenses all the edges.
 """
 
-import copy
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.density import hdbscan
 from ..core.distance.globe_space import GlobeSpace, sorted_merges
+from ..core.distance.space import Density, Hosts
 from ..core.globe import borders, piles
 from ..core.globe.balltree import BallTree
 from ..core.globe.core_distance import CENTIMETRE_SQ, core_distances, own_core_distances
@@ -22,8 +21,11 @@ from ..core.globe.sphere import to_metres
 from ..core.runtime.arrays import Floats, Ints, Points, Records
 from ..core.runtime.threads import stage
 from ..errors import GeoclusterError
-from ..estimators import HDBSCAN
-from .blocks import Block, joined
+from ..fits.blocks import Block, joined
+from ..fits.fit import without_weak
+from ..fits.hdbscan import HDBSCANParameters, Sizes, size_facts
+from .blocks import Solved, guest_points, trees_of
+from .fringe import Whole, add_fringe
 from .halos import Queries, Regions, Widened
 from .parts import Census
 from .tasks import Lazy, computed, each, kept, later, sealed
@@ -39,14 +41,16 @@ class _Cores(NamedTuple):
     leaders: Ints
 
 
-def fit(model: HDBSCAN, blocks: list[Lazy], census: Census) -> tuple[list[Lazy], Lazy]:
-    regions = Regions([block[0] for block in blocks])
+def fit(parameters: HDBSCANParameters, blocks: list[Lazy], census: Census) -> Solved:
+    regions = Regions(trees_of(blocks))
     if regions.offsets[-1] > MAX_LOCATIONS:
         raise GeoclusterError(
             f"HDBSCAN takes {MAX_LOCATIONS:,} locations at most. Use by=, or dbscan()."
         )
-    model._set_sizes(np.array([census.n_shaping]), np.array([census.weight]))
-    need, numbers = model._min_samples, list(range(len(regions)))
+    sizes = parameters.sizes(
+        np.array([census.n_shaping]), regions.offsets[-1:], np.array([census.weight])
+    )
+    need, numbers = sizes.min_samples, list(range(len(regions)))
 
     stage("Core distances")
     local = kept(each(own_core_distances, regions.trees, shared=(need,)))
@@ -64,9 +68,12 @@ def fit(model: HDBSCAN, blocks: list[Lazy], census: Census) -> tuple[list[Lazy],
     rims = each(_rim, regions.trees, cores, numbers, shared=(regions.sketches, regions.offsets))
     merges = later(_sorted, [*forests, later(_cross, rims)], regions.offsets[-1])
     weights = [tree[1] for tree in regions.trees]
-    results = later(_extract, sealed(model), merges, weights, cores, hosts)
+    (whole,) = kept([later(_extract, sealed(parameters), sizes, merges, weights, cores)])
+    if parameters.adds_fringe:
+        whole = add_fringe(regions, whole)
+    results = later(_by_region, sealed(parameters), whole, regions.offsets, hosts)
     *columns, notes = kept([results[i] for i in range(len(regions) + 1)])
-    return columns, notes
+    return Solved(columns, notes, size_facts(sizes, grouped=False))
 
 
 def _one_group(points: Points) -> Ints:
@@ -74,7 +81,7 @@ def _one_group(points: Points) -> Ints:
 
 
 def _own_points(tree: BallTree, radius_sq: Floats | float) -> Queries:
-    return tree.points, np.full(tree.size, radius_sq)
+    return Queries(tree.points, np.full(tree.size, radius_sq))
 
 
 def _refine(widened: Widened, local_sq: Floats, need: Floats) -> _Cores:
@@ -123,7 +130,7 @@ def _find_piles(widened: Widened, cores: _Cores) -> _Piles:
 
 def _around_piles(found: _Piles, rank: Floats) -> Queries:
     reach_sq = core_distances(found.places, found.heads, _one_group(found.heads), rank)
-    return found.heads, _PILE_STRETCH**2 * reach_sq
+    return Queries(found.heads, _PILE_STRETCH**2 * reach_sq)
 
 
 def _measure_piles(widened: Widened, found: _Piles, cores: _Cores, rank: Floats) -> _Cores:
@@ -135,12 +142,14 @@ def _measure_piles(widened: Widened, found: _Piles, cores: _Cores, rank: Floats)
 
 
 def _guests(block: Block, need: Floats) -> Queries:
-    points = block.guests.points
-    return points, core_distances(block.tree, points, _one_group(points), need)
+    points = guest_points(block)
+    return Queries(points, core_distances(block.tree, points, _one_group(points), need))
 
 
-def _hang(widened: Widened, block: Block, need: Floats) -> hdbscan.Hosts:
-    hosts = GlobeSpace(widened.tree).hang(GlobeSpace(block.guests), need)
+def _hang(widened: Widened, block: Block, need: Floats) -> Hosts | None:
+    if block.guests is None:
+        return None
+    hosts = GlobeSpace(widened.tree).hang(GlobeSpace(block.guests.tree), need)
     return hosts._replace(locations=widened.ids[hosts.locations])
 
 
@@ -153,25 +162,30 @@ def _forest(tree: BallTree, cores: _Cores, offset: int) -> Edges:
     return _between(edges, np.arange(offset, offset + tree.size, dtype=np.int32))
 
 
+class _Rim(NamedTuple):
+    """The points of a region that an edge to another may start from."""
+
+    points: Points
+    core_sq: Floats
+    ids: Ints
+    regions: Ints
+
+
 def _rim(
     tree: BallTree, cores: _Cores, number: int, sketches: list[Records], offsets: Ints
-) -> tuple[Any, ...]:
+) -> _Rim:
     exposed = borders.exposed(tree, cores.core_sq, sketches[:number] + sketches[number + 1 :])
-    return (
-        tree.points[:, exposed],
-        cores.core_sq[exposed],
-        offsets[number] + exposed,
-        np.full(exposed.size, number),
-    )
+    ids, regions = offsets[number] + exposed, np.full(exposed.size, number)
+    return _Rim(tree.points[:, exposed], cores.core_sq[exposed], ids, regions)
 
 
-def _cross(rims: list[tuple[Any, ...]]) -> Edges:
-    points, core_sq, ids, regions = (
-        np.concatenate(field, axis=-1) for field in zip(*rims, strict=True)
-    )
-    edges = spanning_forest(merge_locations(points).tree, core_sq)[0]  # They are in order already.
-    crossing = regions[edges.sources] != regions[edges.targets]
-    return _between(edges.take(crossing), ids.astype(np.int32))
+def _cross(rims: list[_Rim]) -> Edges:
+    """The edges between regions in the spanning forest of all the rims."""
+    rim = _Rim._make(np.concatenate(field, axis=-1) for field in zip(*rims, strict=True))
+    tree = merge_locations(rim.points).tree  # They are in order already.
+    edges = spanning_forest(tree, rim.core_sq)[0]
+    crossing = rim.regions[edges.sources] != rim.regions[edges.targets]
+    return _between(edges.take(crossing), rim.ids.astype(np.int32))
 
 
 def _sorted(forests: list[Edges], size: int) -> Records:
@@ -181,24 +195,30 @@ def _sorted(forests: list[Edges], size: int) -> Records:
 
 
 def _extract(
-    model: HDBSCAN,
+    parameters: HDBSCANParameters,
+    sizes: Sizes,
     merges: Records,
     weights: list[Floats],
     cores: list[_Cores],
-    hosts: list[hdbscan.Hosts],
+) -> Whole:
+    levels = np.concatenate([to_metres(own.core_sq) for own in cores])
+    pile_ids = np.concatenate([own.piles for own in cores])
+    leaders = np.concatenate([own.leaders for own in cores])
+    bounds = np.array([0, levels.size])
+    density = Density(np.concatenate(weights), bounds, levels, merges, pile_ids, leaders)
+    extracted, notes = parameters.extract(density, sizes)
+    return Whole(extracted, levels, notes)
+
+
+def _by_region(
+    parameters: HDBSCANParameters, whole: Whole, offsets: Ints, hosts: list[Hosts | None]
 ) -> list[Any]:
     """Each region's columns, and last the notes for the user."""
-    model, notes = copy.copy(model), list[str]()
-    offsets = np.cumsum([0, *map(len, weights)])
-    core_sq, *pile_fields = map(np.concatenate, zip(*cores, strict=True))
-    density = hdbscan.Density(
-        np.concatenate(weights), offsets[[0, -1]], to_metres(core_sq), merges, *pile_fields
-    )
-    found = model._extract(density, notes)
     parts = [
-        {name: values[start:stop] for name, values in found.items()}
+        {name: values[start:stop] for name, values in whole.extracted.columns.items()}
         for start, stop in pairwise(offsets)
     ]
     for number, own in enumerate(hosts):
-        parts[number] = joined(parts[number], model._grade(own))
-    return [*map(model._without_weak, parts), notes]
+        if own is not None:
+            parts[number] = joined(parts[number], whole.extracted.grade(own))
+    return [*(without_weak(parameters, part) for part in parts), whole.notes]

@@ -1,5 +1,6 @@
-"""The coordinates, weights and group of each input partition's rows."""
+"""Reading each input partition, by decisions that are made once for the whole frame."""
 
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,46 +8,77 @@ import pandas as pd
 
 from ..core.globe.ordering import morton_keys
 from ..core.runtime.arrays import Floats, Ints, count_true
-from ..errors import holding_warnings
-from ..frame.places import Places, locate
-from ..frame.values import Grouping, key_columns, read_weights
-from ..parameters import CommonParameters
+from ..errors import GeoclusterError, holding_warnings
+from ..frame.finder import SAMPLE_ROWS, Source, find_source
+from ..frame.places import Places, has_geometry, locate, locate_table
+from ..frame.rows import Reading, Rows
+from ..frame.values import Grouping, read_weights
+from .tasks import computed, each, meta_of
 
-_SAMPLE = 2000
+_SAMPLED_KEYS = 2000
+
+
+class Reader(NamedTuple):
+    reading: Reading
+    source: Source | None
+    """None for the frame's geometry."""
+    grouping: Grouping | None = None
+
+    @classmethod
+    def of(cls, frame: Any, reading: Reading) -> "Reader":
+        meta = meta_of(frame)
+        read_weights(meta, reading.weight, np.empty(0, bool))
+        return cls(reading, _source_of(frame, reading.lon, reading.lat))
+
+    def locate(self, partition: pd.DataFrame) -> Places:
+        return locate(partition) if self.source is None else locate_table(partition, self.source)
+
+    def places_need_columns(self, meta: pd.DataFrame) -> bool:
+        """Whether a later call that names no coordinates would find others than these."""
+        if self.reading.lon is None or has_geometry(meta):
+            return self.source is not None and has_geometry(meta)
+        try:
+            return find_source(meta).columns != (self.reading.lon, self.reading.lat)
+        except GeoclusterError:  # It would ask.
+            return False
+
+
+def _source_of(frame: Any, lon: Hashable, lat: Hashable) -> Source | None:
+    meta = meta_of(frame)
+    if lon is None and lat is None and has_geometry(meta):
+        return None
+    if lon is not None or lat is not None or all(kind.kind != "O" for kind in meta.dtypes):
+        return find_source(meta, lon, lat)
+    heads = computed(each(pd.DataFrame.head, frame.to_delayed(), shared=(SAMPLE_ROWS,)))
+    return find_source(pd.concat(heads))
 
 
 class Part(NamedTuple):
-    lon: Floats
-    lat: Floats
-    weights: Floats | None
-    groups: Ints | None
-    notes: list[str]
+    rows: Rows
+    """Without the partition itself, or its geometry."""
+    notes: tuple[str, ...] = ()
 
     @classmethod
-    def read(
-        cls, frame: pd.DataFrame, model: CommonParameters, grouping: Grouping | None
-    ) -> "Part":
+    def read(cls, partition: pd.DataFrame, reader: Reader) -> "Part":
         with holding_warnings() as notes:
-            places = locate(frame, model.lon, model.lat)
-        weights = read_weights(frame, model.weight, places.located)
-        groups = None if grouping is None else grouping.number(key_columns(frame, model.by))
-        return cls(places.lon, places.lat, weights, groups, notes)
-
-    @property
-    def places(self) -> Places:
-        return Places(self.lon, self.lat)
+            lon, lat, _ = reader.locate(partition)
+        rows = Rows.read(partition, reader.reading, reader.grouping, Places(lon, lat))
+        return cls(Rows(rows.places, rows.weights, rows.groups), (*notes,))
 
     def table(self, number: int) -> pd.DataFrame:
         """The located rows, each with a key that says where it came from."""
-        rows = np.flatnonzero(self.places.located)
-        fields = {"lon": self.lon, "lat": self.lat, "weight": self.weights, "group": self.groups}
-        columns = {name: values[rows] for name, values in fields.items() if values is not None}
-        return pd.DataFrame({**columns, "key": number << 32 | rows}, copy=False)
+        located = np.flatnonzero(self.rows.places.located)
+        columns = {name: values[located] for name, values in self._arrays().items()}
+        return pd.DataFrame({**columns, "key": number << 32 | located}, copy=False)
 
     def identity(self) -> list[Any]:
         """All that a row's result depends on."""
-        fields = self.lon, self.lat, self.weights, self.groups
-        return [values for values in fields if values is not None]
+        return list(self._arrays().values())
+
+    def _arrays(self) -> dict[str, Any]:
+        rows, (lon, lat, _) = self.rows, self.rows.places
+        fields = {"lon": lon, "lat": lat, "weight": rows.weights, "group": rows.groups}
+        return {name: values for name, values in fields.items() if values is not None}
 
 
 class Census(NamedTuple):
@@ -57,25 +89,28 @@ class Census(NamedTuple):
     keys: Ints
     """A sample of Morton keys, or every group."""
     rows_per_key: Floats
-    notes: list[str]
+    said: tuple[str, ...]
 
     @classmethod
     def of(cls, part: Part) -> "Census":
-        rows = np.flatnonzero(part.places.located)
-        weights = np.ones(rows.size) if part.weights is None else part.weights[rows]
-        if part.groups is None:
-            sample = np.random.default_rng(0).choice(rows, min(rows.size, _SAMPLE), replace=False)
-            keys = morton_keys(part.places.points(sample))
-            counts = np.full(sample.size, rows.size / max(sample.size, 1))
+        rows, located = part.rows, np.flatnonzero(part.rows.places.located)
+        weights = np.ones(located.size) if rows.weights is None else rows.weights[located]
+        if rows.groups is None:
+            size = min(located.size, _SAMPLED_KEYS)
+            sample = np.random.default_rng(0).choice(located, size, replace=False)
+            keys = morton_keys(rows.places.points(sample))
+            counts = np.full(size, located.size / max(size, 1))
         else:
-            keys, counts = np.unique(part.groups[rows], return_counts=True)
-        totals = rows.size, count_true(weights), part.places.count_at_zero(), weights.sum()
+            keys, counts = np.unique(rows.groups[located], return_counts=True)
+        totals = located.size, count_true(weights), rows.places.count_at_zero(), weights.sum()
         return cls(*totals, keys, counts, part.notes)
 
     @classmethod
     def total(cls, parts: list["Census"]) -> "Census":
-        *counts, keys, rows_per_key, notes = zip(*parts, strict=True)
+        *counts, keys, rows_per_key, said = zip(*parts, strict=True)
         n_located, n_shaping, n_at_zero, weight = map(sum, counts)
         sample = np.concatenate(keys), np.concatenate(rows_per_key)
-        distinct = list(dict.fromkeys(note for own in notes for note in own))[:3]
-        return cls(n_located, n_shaping, n_at_zero, weight, *sample, distinct)
+        return cls(n_located, n_shaping, n_at_zero, weight, *sample, sum(said, ()))
+
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(self.said))[:3]

@@ -1,9 +1,7 @@
 """K-Means and CURE across partitions. Rows stay where they are: only centres and samples travel."""
 
-import copy
 import functools
 import math
-from typing import Any
 
 import numpy as np
 
@@ -14,27 +12,32 @@ from ..core.kmeans import kmeans
 from ..core.kmeans.lloyd import Cloud, Runs, converge
 from ..core.runtime.arrays import Floats, Ints, Points
 from ..core.runtime.threads import stage
-from ..estimators import CURE, KMeans
-from ..estimators.rows import check_enough_locations
-from ..estimators.sites import Sites
-from ..frame.results import Columns
-from .blocks import Block, joined
+from ..fits.blocks import Block
+from ..fits.cure import CUREModel, CUREParameters
+from ..fits.fit import labelled_block
+from ..fits.kmeans import KMeansParameters
+from ..fits.model import Found, Model, check_enough_locations
+from ..fits.parameters import Parameters
+from ..fits.serving import SiteModel
+from ..fits.sites import Sites
+from ..frame.columns import Columns
+from .blocks import Solved, sizes_of, trees_of
 from .parts import Census
 from .tasks import Lazy, computed, each, kept, later, sealed
 
 _LEAST_SUMMARY = 8000  # A finer summary costs the client little, and saves steps on every row.
 
 
-def fit_kmeans(model: KMeans, blocks: list[Lazy], census: Census) -> tuple[list[Lazy], Lazy]:
-    clouds, search = kept(each(_cloud, blocks)), model._search()
-    size = max(kmeans.summary_size(model.n_clusters), _LEAST_SUMMARY)
+def fit_kmeans(parameters: KMeansParameters, blocks: list[Lazy], census: Census) -> Solved:
+    clouds, search = kept(each(_cloud, blocks)), parameters.search
+    size = max(kmeans.summary_size(parameters.n_clusters), _LEAST_SUMMARY)
     (summary,) = computed([later(_pooled, each(_summary, clouds, shared=(size,)))])
-    check_enough_locations(model.n_clusters, summary.size)
-    runs = kmeans.blank_runs(np.array([model.n_clusters]))
-    if isinstance(model.init, str):
+    check_enough_locations(parameters.n_clusters, summary.size)
+    runs = kmeans.blank_runs(np.array([parameters.n_clusters]))
+    if isinstance(parameters.init, str):
         runs = kmeans.fit_means(summary, runs, search, seeded=False)[0]
     else:
-        runs.centers[:] = model._given_starts(model.n_clusters)
+        runs.centers[:] = parameters.given_starts(parameters.n_clusters)
 
     def sums_of(runs: Runs, active: Ints, most_centers: int) -> Floats:
         stage("Moving centres")
@@ -48,16 +51,16 @@ def fit_kmeans(model: KMeans, blocks: list[Lazy], census: Census) -> tuple[list[
         return points[:, worst], chord_sq[worst]
 
     converge(sums_of, worst_served, runs, search.tolerance, search.max_iter)
-    model._adopt(Sites.at(runs.centers, runs.owners), 1)
-    return kept(each(_label, blocks, shared=(sealed(model),))), []
+    model = SiteModel(Sites.at(runs.centers, runs.owners))
+    return Solved(kept(each(_label, blocks, shared=(sealed(parameters), sealed(model)))))
 
 
-def fit_cure(model: CURE, blocks: list[Lazy], census: Census) -> tuple[list[Lazy], Lazy]:
-    size, trees = model._sample_size(), [block[0] for block in blocks]
-    options = size / census.weight, census.n_shaping <= size, model.n_clusters, model.random_state
-    sample = later(_pooled, each(_sample, trees, shared=options))
-    fitted = later(_fit_sample, sealed(model), sample)
-    return kept(each(_label, blocks, shared=(fitted,))), []
+def fit_cure(parameters: CUREParameters, blocks: list[Lazy], census: Census) -> Solved:
+    trees = trees_of(blocks)
+    share = parameters.most_sampled / sum(sizes_of(trees))
+    sample = later(_pooled, each(_sample, trees, shared=(share, sealed(parameters))))
+    model = later(_fit_sample, sealed(parameters), sample)
+    return Solved(kept(each(_label, blocks, shared=(sealed(parameters), model))))
 
 
 def _cloud(block: Block) -> Cloud:
@@ -68,12 +71,9 @@ def _summary(cloud: Cloud, size: int) -> BallTree:
     return kmeans.summarize(cloud, size).tree
 
 
-def _sample(
-    tree: BallTree, per_weight: float, whole: bool, least: int, random_state: int | None
-) -> BallTree:
-    if whole:
-        return tree
-    return cure.draw_sample(tree, math.ceil(per_weight * tree.weights.sum()), least, random_state)
+def _sample(tree: BallTree, share: float, parameters: CUREParameters) -> BallTree:
+    size = math.ceil(min(share, 1) * tree.size)
+    return cure.draw_sample(tree, size, parameters.n_clusters, parameters.random_state)
 
 
 def _pooled(trees: list[BallTree]) -> BallTree:
@@ -82,14 +82,11 @@ def _pooled(trees: list[BallTree]) -> BallTree:
     ).tree
 
 
-def _fit_sample(model: CURE, sample: BallTree) -> CURE:
-    check_enough_locations(model.n_clusters, sample.size)
-    model = copy.copy(model)
-    model._fit_sample(sample)
-    return model
+def _fit_sample(parameters: CUREParameters, sample: BallTree) -> CUREModel:
+    check_enough_locations(parameters.n_clusters, sample.size)
+    return parameters.solve_sample(sample)
 
 
-def _label(block: Block, model: Any) -> Columns:
-    return model._presented(
-        model._without_weak(joined(model._predict(block.tree), model._predict(block.guests)))
-    )
+def _label(block: Block, parameters: Parameters, model: Model) -> Columns:
+    columns = labelled_block(parameters, Found(model, block, model.label(block.own)))
+    return columns | parameters.columns.spread(model.of_clusters(), columns["id"])

@@ -42,6 +42,11 @@ def computed(values: list[Lazy]) -> list[Any]:
     return list(dask.compute(*values))
 
 
+def meta_of(frame: Any) -> pd.DataFrame:
+    """A frame of no rows with the same columns. `_meta` is how Dask's manual has it read."""
+    return frame._meta
+
+
 def as_frame(partitions: list[Lazy], meta: pd.DataFrame, divisions: Any = None) -> Any:
     with dask.config.set({"dataframe.convert-string": False}):
         return dd.from_delayed(partitions, meta=meta, divisions=divisions, verify_meta=False)

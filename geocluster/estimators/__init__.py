@@ -1,11 +1,9 @@
 """scikit-learn estimators: parameters in, fitted attributes out."""
 
-from .cover import Cover
 from .cure import CURE
 from .dbscan import DBSCAN
 from .hdbscan import HDBSCAN
-from .kmeans import KMeans
+from .hotspots import Hotspots
+from .siting import Cover, KMeans, Locate
 
-ALGORITHMS = {model.algorithm: model for model in (HDBSCAN, DBSCAN, KMeans, CURE, Cover)}
-
-__all__ = ["ALGORITHMS", "CURE", "DBSCAN", "HDBSCAN", "Cover", "KMeans"]
+__all__ = ["CURE", "DBSCAN", "HDBSCAN", "Cover", "Hotspots", "KMeans", "Locate"]

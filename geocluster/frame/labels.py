@@ -3,23 +3,51 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..core.globe import sphere
-from ..core.runtime.arrays import NO_LOCATION, NOISE, Floats, Ints, Points, first_positions
+from ..core.runtime.arrays import NO_LOCATION, NOISE, Ints, Points, count_true, first_positions
 from ..errors import GeoclusterError, listed
 from .finder import existing
 from .places import Places, locate
+from .records import checksum
+from .run import Run
 from .text import is_blank
+
+
+class Spelling(NamedTuple):
+    """How a column writes its labels. Only all its values together can tell."""
+
+    words_are_blank: bool = True
+    """Among numbers, a word such as "NA" is a blank. Among names it is a name."""
+    whole_numbers: bool = True
+    """A trip through CSV turns whole numbers into floats or text."""
+
+    @classmethod
+    def of(cls, distinct: pd.Series) -> "Spelling":
+        numbers = _numbers(distinct)
+        is_word = np.isnan(numbers)
+        spelling = cls(not (is_word & ~is_blank(distinct)).any() and not is_word.all())
+        ids = distinct[spelling.kinds(distinct) == 0].infer_objects().astype(str)
+        return spelling._replace(
+            whole_numbers=ids.str.fullmatch(r"(0|[1-9][0-9]{0,14})(\.0)?").all()
+        )
+
+    def kinds(self, distinct: pd.Series) -> Ints:
+        """0 for a cluster, -1 for a negative number, and -2 for a blank or an infinity."""
+        numbers = _numbers(distinct)
+        blank = np.isinf(numbers) | (distinct.astype(str).str.strip() == "").to_numpy()
+        blank |= np.isnan(numbers) & self.words_are_blank
+        return np.where(blank, NO_LOCATION, np.where(numbers < 0, NOISE, 0))
 
 
 @dataclass
 class Labelled:
     frame: pd.DataFrame
     column: Hashable
+    run: Run
     places: Places
     ids: pd.Index
     """The clusters' labels, sorted."""
@@ -28,18 +56,21 @@ class Labelled:
 
     @classmethod
     def read(
-        cls, frame: pd.DataFrame, column: Hashable, lon: Hashable = None, lat: Hashable = None
+        cls,
+        frame: pd.DataFrame,
+        column: Hashable,
+        lon: Hashable = None,
+        lat: Hashable = None,
+        spelling: Spelling | None = None,
+        places: Places | None = None,
     ) -> "Labelled":
-        if column not in frame.columns:
-            raise GeoclusterError(
-                f"There is no column {column!r} of labels. Cluster first, as in out = "
-                f"df.cluster.hdbscan(), or name one with column=. "
-                f"The columns are {listed(frame.columns)}."
-            )
-        places = locate(frame, lon, lat)
-        labels = frame[existing(frame, column, "column")]
-        codes, ids = encode(labels if places.located.all() else labels.where(places.located))
-        return cls(frame, column, places, ids.rename(column), codes)
+        """By default the places are those that the run clustered."""
+        labels, run = label_column(frame, column), Run(frame, column)
+        if places is None:
+            places = locate(frame, *(run.place_columns if lon is lat is None else (lon, lat)))
+        located = places.located
+        codes, ids = encode(labels if located.all() else labels.where(located), spelling)
+        return cls(frame, column, run, places, ids.rename(column), codes)
 
     @cached_property
     def members(self) -> Ints:
@@ -64,66 +95,56 @@ class Labelled:
         """The position of each cluster's first row."""
         return self.members[first_positions(self.member_codes, len(self.ids))]
 
-    @property
-    def prefix(self) -> str | None:
-        is_ours = isinstance(self.column, str) and self.column.endswith("_id")
-        return str(self.column).removesuffix("_id") if is_ours else None
-
-    @property
-    def run(self) -> dict[str, Any]:
-        """The algorithm and parameters behind these labels, if the frame remembers them."""
-        run = self.frame.attrs.get("geocluster")
-        describes = isinstance(run, dict) and run.get("parameters", {}).get("prefix") == self.prefix
-        return dict(run or {}) if describes else {}
-
-    def beside(self, name: str) -> pd.Series | None:
-        """Another result column of the same run, such as `"probability"`."""
-        return self.frame.get(f"{self.prefix}_{name}") if self.prefix else None
-
-    def numbers_beside(self, name: str) -> Floats | None:
-        if (column := self.beside(name)) is None:
-            return None
-        return pd.to_numeric(column, "coerce").to_numpy(float, na_value=np.nan)
+    @cached_property
+    def n_rows(self) -> int:
+        """Members and noise together."""
+        return count_true(self.codes >= NOISE)
 
     @cached_property
-    def fitted_degrees(self) -> tuple[Floats, Floats] | None:
-        """Each cluster's centre, if the frame carries one that is the same in all its rows."""
-        lon, lat = self.numbers_beside("center_lon"), self.numbers_beside("center_lat")
-        if lon is None or lat is None:
-            return None
-        own = self.firsts[self.member_codes]
-        constant = all((values[self.members] == values[own]).all() for values in (lon, lat))
-        return (lon[self.firsts], lat[self.firsts]) if constant else None
-
-    @property
-    def fitted_centers(self) -> Points | None:
-        return None if self.fitted_degrees is None else sphere.unit_vectors(*self.fitted_degrees)
+    def is_whole(self) -> bool:
+        """Whether these are still the run's rows and labels, so that its claims hold of them."""
+        record = self.run.record
+        now = {"rows": self.n_rows, "checksum": checksum(self.counts)}
+        return bool(self.run.algorithm) and all(
+            record.get(name, value) == value for name, value in now.items()
+        )
 
 
-def encode(labels: pd.Series) -> tuple[Ints, pd.Index]:
-    """Codes and sorted ids. Negative numbers are noise; blanks and infinities are no label."""
+def label_column(frame: pd.DataFrame, column: Hashable) -> pd.Series:
+    if column not in frame.columns:
+        raise GeoclusterError(
+            f"There is no column {column!r} of labels. Cluster first, as in out = "
+            f"df.cluster.hdbscan(), or name one with column=. "
+            f"The columns are {listed(frame.columns)}."
+        )
+    return frame[existing(frame, column, "column")]
+
+
+def encode(labels: pd.Series, spelling: Spelling | None = None) -> tuple[Ints, pd.Index]:
+    """Each row's code, and the sorted ids."""
     codes, seen = pd.factorize(labels)
-    values = pd.Series(np.asarray(seen, object))
-    numbers = pd.to_numeric(values.astype(str), "coerce").to_numpy(float)
-    blank = np.isinf(numbers) | (values.astype(str).str.strip() == "").to_numpy()
-    noise = numbers < 0
-    # Among numbers, a word such as "NA" is a blank. Among names it is a name.
-    if not (np.isnan(numbers) & ~is_blank(values)).any() and not np.isnan(numbers).all():
-        blank |= np.isnan(numbers)
-    real = ~blank & ~noise
-    ids = values[real].infer_objects()
-    # A trip through CSV turns whole numbers into floats or text.
-    plain = ids.astype(str).str.fullmatch(r"(0|[1-9][0-9]{0,14})(\.0)?").all()
-    ranks, ids = pd.factorize(pd.Series(numbers[real], dtype="int64") if plain else ids, sort=True)
-    table = np.append(np.where(blank, NO_LOCATION, NOISE), NO_LOCATION)
-    table[np.flatnonzero(real)] = ranks
-    return table[codes], pd.Index(ids)
+    if labels.dtype.kind == "i":
+        values = np.asarray(seen, np.int64)
+        table = np.where(values < 0, NOISE, 0)
+    else:
+        distinct = pd.Series(np.asarray(seen, object))
+        spelling = spelling or Spelling.of(distinct)
+        table = spelling.kinds(distinct)
+        values = _numbers(distinct) if spelling.whole_numbers else distinct
+    real = table == 0
+    kind = None if isinstance(values, pd.Series) else "int64"
+    table[real], ids = pd.factorize(pd.Series(values[real], dtype=kind).infer_objects(), sort=True)
+    return np.append(table, NO_LOCATION)[codes], pd.Index(ids)
 
 
 def decode(codes: Ints, ids: pd.Index) -> Any:
     """A column of labels, the inverse of `encode`."""
     if ids.dtype.kind in "iuf":
-        labels = pd.array([*ids, NOISE], "Float64" if ids.dtype.kind == "f" else "Int64")
+        labels = pd.array(np.append(ids, NOISE), "Float64" if ids.dtype.kind == "f" else "Int64")
     else:
         labels = pd.array([*map(str, ids), str(NOISE)], "string")
     return labels.take(np.where(codes == NOISE, len(ids), codes.clip(-1)), allow_fill=True)
+
+
+def _numbers(distinct: pd.Series) -> np.ndarray:
+    return pd.to_numeric(distinct.astype(str), "coerce").to_numpy(float)

@@ -1,10 +1,13 @@
 """What a frame remembers of its runs: a record for each prefix, as plain JSON in `attrs`."""
 
 import json
+import zlib
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
+from ..core.runtime.arrays import Ints
 from ..errors import warn
 
 FORMAT = 2
@@ -30,6 +33,25 @@ def with_record(frame: pd.DataFrame, record: Record) -> dict[Any, Any]:
     """The frame's `attrs`, with this as the latest run."""
     by_prefix = records_of(frame) | {record["parameters"]["prefix"]: record}
     return {**frame.attrs, _LATEST: record, _BY_PREFIX: by_prefix}
+
+
+def checksum(sizes: Ints) -> int:
+    """Of the clusters' numbers of rows, in the order of their ids. It shows a filter or an edit."""
+    return zlib.crc32(sizes[sizes > 0].astype("<i8").tobytes())
+
+
+def plain_values(values: Any) -> list[Any]:
+    """Values as JSON holds them: None for the missing, and text for what is not a number."""
+    return list(map(_plain_value, np.asarray(values, object).tolist()))
+
+
+def _plain_value(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.number | np.bool_) else value
+    if isinstance(value, float):
+        return value if np.isfinite(value) else None
+    if pd.isna(value) is True:
+        return None
+    return value if isinstance(value, str | int) else str(value)
 
 
 def stored_text(frame: pd.DataFrame) -> str:

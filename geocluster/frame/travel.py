@@ -34,6 +34,11 @@ class Travel(ABC):
     by_place = True
     """Whether rows at one place have the same trips."""
 
+    @property
+    def units_per_rate(self) -> float:
+        """How many of its unit `rate=` is the price of: a km, a minute or one of a table's."""
+        return 1000.0 if self.unit == "m" and self.by_place else 1.0
+
     def limit(self, distance: Distance, name: str, *, allow_zero: bool = False) -> float:
         """Read the parameter `name` as a number of this unit."""
         return measured(distance, self.unit, name, allow_zero=allow_zero)

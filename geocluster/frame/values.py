@@ -11,6 +11,9 @@ from ..errors import GeoclusterError, first_offenders, shown
 from .finder import existing
 from .text import has_doubtful_points
 
+WEIGHT_RANGE = 1e-100, 1e100
+"""Beyond these, squares of weights would vanish or overflow."""
+
 
 def index_of(data: Any) -> pd.Index:
     """The rows' labels, or for an array their positions."""
@@ -24,16 +27,44 @@ def values_of(data: Any, given: Any, parameter: str) -> pd.Series:
         if not is_frame:
             raise GeoclusterError(f"{parameter}={given!r} names a column, but an array has none.")
         return data[existing(data, given, parameter)]
+    if is_frame and isinstance(given, pd.Series) and not given.index.equals(data.index):
+        given = _aligned(given, data.index, parameter)
     if np.shape(given) != (len(data),):
         raise GeoclusterError(
             f"{parameter} must have one value for each of the {len(data):,} rows, "
             f"but has shape {np.shape(given)}."
         )
-    if is_frame and isinstance(given, pd.Series) and not given.index.equals(data.index):
-        same_labels = given.index.is_unique and data.index.isin(given.index).all()
-        given = given.reindex(data.index) if same_labels else given
     values = given.array if isinstance(given, pd.Series) else given
     return pd.Series(values, index=data.index if is_frame else None)
+
+
+def _aligned(given: pd.Series, index: pd.Index, parameter: str) -> pd.Series:
+    """By label. A Series with no labels of its own goes by position, unless it could be either."""
+    by_label = given.index.is_unique and bool(index.isin(given.index).all())
+    by_position = given.index.equals(pd.RangeIndex(len(index)))
+    if by_label and (index.is_unique or not by_position):
+        return given.reindex(index)
+    if by_position and not by_label:
+        return given
+    raise GeoclusterError(
+        f"{parameter} is a Series whose index does not match the frame's one to one, so its values "
+        "cannot be told to their rows. Give a column's name, or .to_numpy() in the rows' order."
+    )
+
+
+def name_of(frame: pd.DataFrame, given: Any) -> Any:
+    """The name of the frame's column that a Series is, or else what was given."""
+    is_column = isinstance(given, pd.Series) and given.name in frame.columns
+    return given.name if is_column and given.equals(frame[given.name]) else given
+
+
+def name_column(table: Any, name: Hashable = None) -> pd.Series | None:
+    """The column `name` or by default one called "name", in any case, if the table has it."""
+    wanted = str("name" if name is None else name)
+    headings = list(table.columns) if isinstance(table, pd.DataFrame) else []
+    alike = [i for i, heading in enumerate(headings) if str(heading).lower() == wanted.lower()]
+    exact = [i for i in alike if str(headings[i]) == wanted]
+    return table.iloc[:, (exact or alike)[0]] if alike else None
 
 
 def read_weights(data: Any, weight: Any, used: Bools) -> Floats | None:
@@ -48,6 +79,12 @@ def read_weights(data: Any, weight: Any, used: Bools) -> Floats | None:
             f"Weights must be numbers of 0 or more, but {wrong.sum():,} of {wrong.size:,} are not "
             f"({first_offenders(column.array, wrong, column.index)}). "
             "Correct them, fill missing ones with fillna(0), or drop those rows."
+        )
+    low, high = WEIGHT_RANGE
+    if (wrong := used & ((weights > high) | ((weights > 0) & (weights < low)))).any():
+        raise GeoclusterError(
+            f"Weights other than 0 must be between {low:g} and {high:g}, but {wrong.sum():,} are "
+            f"not ({first_offenders(column.array, wrong, column.index)}). Rescale or round them."
         )
     return weights
 
@@ -91,6 +128,14 @@ class Grouping(NamedTuple):
             grouping.levels.append(pd.Index(level))
             grouping.combinations.append(pd.Index(combinations))
         return grouping, groups.astype(np.int64, copy=False)
+
+    def keys_of(self, groups: Ints) -> list[pd.Index]:
+        """For each key column, the key of each of these groups."""
+        keys: list[pd.Index] = []
+        for level, combinations in zip(self.levels[::-1], self.combinations[::-1], strict=True):
+            groups, codes = np.divmod(combinations.to_numpy()[groups], len(level) + 1)
+            keys.insert(0, level.astype(object).insert(0, None)[codes])
+        return keys
 
     def number(self, keys: list[pd.Series]) -> Ints:
         """The group of each new row, or -1 for a key that was never seen."""

@@ -3,24 +3,29 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from .. import __version__
+from ..analysis.captions import overview
+from ..analysis.clusters import Clusters
+from ..analysis.plans import is_plan, manager_first
 from ..core.runtime.threads import stage
 from ..errors import GeoclusterError, listed, shown
 from ..frame.records import records_of, stored_text
 from ..units import METRES_PER
+from ..version import __version__
 from .atomic import replacing
 from .plain import distinct
 from .sheets import Sheet, check_fits, check_titles, write_sheets
 from .tables import flat_table
 from .xlsx_mark import OWN_SHEETS, Mark, mark_of
 
+_OVERVIEW = "overview"
+_FINDINGS = "optimal", "cost", "bound", "bound_of", "gap"
 _MILE_KM = METRES_PER["mi"] / 1000
 _IN_MILES = [  # The ending in metric units, the ending in miles, and the factor.
     ("per_km2", "per_mi2", _MILE_KM**2),
@@ -28,6 +33,11 @@ _IN_MILES = [  # The ending in metric units, the ending in miles, and the factor
     ("_m", "_mi", 1 / METRES_PER["mi"]),
 ]
 _WORKBOOK_SIGNATURES = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+class Study(NamedTuple):
+    clusters: Clusters
+    summary: pd.DataFrame
 
 
 def check_replaceable(path: Path, overwrite: bool) -> None:
@@ -71,23 +81,27 @@ def check_content(frame: pd.DataFrame, sheets: Any, units: Any) -> None:
         raise GeoclusterError(
             'sheets must give each name a DataFrame or a Series, as in {"brands": table}.'
         )
-    check_titles([*OWN_SHEETS, *sheets])
+    check_titles([_OVERVIEW, *OWN_SHEETS, *sheets])
     for table in frame, *sheets.values():
         check_fits(_as_frame(table))
 
 
 def write_workbook(
     frame: gpd.GeoDataFrame,
-    summary: pd.DataFrame | None,
+    study: Study | None,
     path: Path,
     own_tables: Mapping[str, pd.DataFrame | pd.Series],
     units: str,
 ) -> None:
-    """Without a summary, the workbook has no `clusters`."""
+    """Without a study, the workbook has no `clusters`. A plan's opens with an overview."""
     stage("Writing the workbook")
-    labels = None if summary is None else summary.index.name
-    sheets = [] if summary is None else [_clusters_sheet(summary, frame, units)]
-    sheets += [Sheet("points", flat_table(frame), {}), _parameters_sheet(frame, labels)]
+    sheets, labels, is_whole = [], None, study is not None and study.clusters.labelled.is_whole
+    if study is not None:
+        summary, labels = manager_first(study.summary, study.clusters), study.summary.index.name
+        if is_plan(study.clusters):
+            sheets.append(Sheet(_OVERVIEW, overview(study.clusters, summary, units), {}))
+        sheets.append(_clusters_sheet(summary, frame, units))
+    sheets += [Sheet("points", flat_table(frame), {}), _parameters_sheet(frame, labels, is_whole)]
     sheets += [_figures_sheet(title, _as_frame(table)) for title, table in own_tables.items()]
     mark = Mark([sheet.title for sheet in sheets], stored_text(frame))
     with replacing(path) as draft:
@@ -134,7 +148,7 @@ def _number_format(name: str, column: pd.Series) -> str | None:
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
     if re.search(r"(^|_)(lon|lat|lng|longitude|latitude)$", name):
         return "0.00000"
-    if re.search(r"(^|_)share$", name) and (sizes <= 1).all():
+    if re.search(r"(^|_)share$|^capacity_used$", name) and (sizes <= 1).all():
         return "0.0%"
     if (sizes % 1 == 0).all():  # Other whole numbers may be ids, years or postcodes.
         is_amount = re.search(r"(^|_)(n|sum|count|load|capacity|cases|cost|m)$", name)
@@ -148,10 +162,14 @@ def _number_format(name: str, column: pd.Series) -> str | None:
     )
 
 
-def _parameters_sheet(frame: pd.DataFrame, labels: Any) -> Sheet:
+def _parameters_sheet(frame: pd.DataFrame, labels: Any, is_whole: bool) -> Sheet:
+    """What the run proved is left out once rows have been filtered or edited."""
     record = records_of(frame).get(str(labels).removesuffix("_id"), {})
-    findings = {key: value for key, value in record.items() if np.isscalar(value)}
-    facts = {"algorithm": "not recorded", **record.get("parameters", {}), **findings}
+    findings = {name: record[name] for name in _FINDINGS if name in record and is_whole}
+    if credit := record.get("travel", {}).get("credit"):
+        findings["credit"] = credit
+    algorithm = record.get("algorithm") or "not recorded"
+    facts = {"algorithm": algorithm, **record.get("parameters", {}), **findings}
     facts |= {"labels": labels, "rows": len(frame), "geocluster": __version__}
     table = pd.DataFrame(facts.items(), columns=["parameter", "value"], dtype=object)
     return Sheet("parameters", table, {})

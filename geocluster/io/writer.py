@@ -9,6 +9,7 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
+from ..analysis.clusters import Clusters
 from ..errors import GeoclusterError, listed
 from ..frame.places import has_geometry, locate, with_geometry
 from ..frame.records import records_of
@@ -112,19 +113,18 @@ def _write_picture(frame: gpd.GeoDataFrame, target: Path, ending: str, options: 
 def _write_workbook(
     frame: gpd.GeoDataFrame, target: Path, options: Options, needs_labels: bool
 ) -> None:
-    from .workbook import write_workbook
+    from .workbook import Study, write_workbook
 
-    summary = None
+    study = None
     if (
         needs_labels
         or options.get("column")
         or "cluster_id" in frame
         or _has_recorded_labels(frame)
     ):
-        stability = {"stability": True} if options.get("stability") else {}
-        others = {name: value for name, value in options.items() if name != "stability"}
-        summary = frame.cluster.summary(**_taken_by(frame.cluster.summary, others), **stability)
-    write_workbook(frame, summary, target, *_workbook_options(options))
+        summary = frame.cluster.summary(**_taken_by(frame.cluster.summary, options))
+        study = Study(Clusters.read(frame, **_taken_by(Clusters.read, options)), summary)
+    write_workbook(frame, study, target, *_workbook_options(options))
 
 
 def _has_recorded_labels(frame: pd.DataFrame) -> bool:

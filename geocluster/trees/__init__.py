@@ -1,4 +1,4 @@
-"""The trees behind a fitted HDBSCAN, as tables and plots. Distances are in metres."""
+"""The trees behind a fitted HDBSCAN, as tables and plots, in metres or the unit of `travel=`."""
 
 from .condensed import CondensedTree
 from .linkage import SingleLinkageTree

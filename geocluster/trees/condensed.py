@@ -7,8 +7,7 @@ import pandas as pd
 
 from ..core.density.selection import Selection
 from ..core.runtime.arrays import NOISE, Ints
-from ..viz.drawing import axes_or_new, label_metres
-from ..viz.plots.icicles import draw_icicles, icicles, least_shown
+from ..viz.plots import trees
 from .merges import RowMerges
 
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ class CondensedTree:
     def __init__(self, rows: RowMerges, selection: Selection, numbers: Ints) -> None:
         self._rows, self._condensed, self._verdicts = rows, selection.condensed, selection.verdicts
         labels = selection.verdicts["label"]
-        self._ids = np.where(labels == NOISE, NOISE, numbers[labels])
+        self._ids = numbers[labels]
         self._is_selected = (labels == np.arange(labels.size)) & (self._ids != NOISE)
 
     def to_pandas(self) -> pd.DataFrame:
@@ -35,14 +34,14 @@ class CondensedTree:
         branches = {
             "parent": n + clusters["parent"],
             "child": n + np.arange(clusters.size),
-            "distance_m": clusters["birth"],
+            self._rows.heading: clusters["birth"],
             "child_size": self._verdicts["weight"],
             "cluster_id": pd.arrays.IntegerArray(self._ids, ~self._is_selected),
         }
         leaves = {
             "parent": n + cluster_of[of_row],
             "child": self._rows.positions,
-            "distance_m": exits[of_row],
+            self._rows.heading: exits[of_row],
             "child_size": self._rows.weights,
             "cluster_id": pd.arrays.IntegerArray(of_row, np.ones(of_row.size, bool)),
         }
@@ -56,12 +55,6 @@ class CondensedTree:
 
         With `select_clusters`, the selected ones are coloured, ringed and numbered.
         """
-        ax, sizes = axes_or_new(ax, (9, 5.5)), self._verdicts["weight"]
-        least = least_shown(self._condensed.clusters["parent"], sizes, max_splits)
-        title = f"Condensed tree: clusters above {least:,.6g}" if least else "Condensed tree"
-        ax.set(yscale="log", ylabel="Mutual reachability", title=title)
-        ax.set(xticks=[], xlabel="Width is size")
-        if shown := icicles(self._condensed, self._rows.density.weights, sizes, self._ids, least):
-            draw_icicles(ax, shown, select_clusters)
-            label_metres(ax.yaxis)
-        return ax
+        sizes, weights = self._verdicts["weight"], self._rows.density.weights
+        branches = trees.Branches(self._condensed, weights, sizes, self._ids)
+        return trees.plot_condensed(branches, self._rows.unit, ax, select_clusters, max_splits)

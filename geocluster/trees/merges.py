@@ -5,18 +5,39 @@ from functools import cached_property
 import numpy as np
 
 from ..core.distance.space import MERGE, Density
+from ..core.globe.balltree import BallTree
 from ..core.globe.locations import Locations
-from ..core.runtime.arrays import Bools, Floats, Records
+from ..core.runtime.arrays import Floats, Ints, Records
 
 
 class RowMerges:
+    """It numbers, from 0, the rows that have a location and some weight."""
+
     def __init__(
-        self, locations: Locations, density: Density, shaping: Bools, weights: Floats | None
+        self, tree: BallTree, slots: Ints, weights: Floats | None, density: Density, unit: str
     ) -> None:
-        self.locations, self.density, self.n_input_rows = locations, density, shaping.size
-        self.positions = np.flatnonzero(shaping)
-        """Of the rows that have a location and some weight, which the merges number from 0."""
-        self.weights = np.ones(self.positions.size) if weights is None else weights
+        self._tree, self._slots, self._weights = tree, slots, weights
+        self.density, self.unit, self.n_input_rows = density, unit, slots.size
+
+    @property
+    def heading(self) -> str:
+        """Of a column of distances."""
+        return f"distance_{self.unit}"
+
+    @cached_property
+    def positions(self) -> Ints:
+        """Of those rows in the input."""
+        return np.flatnonzero((self._slots >= 0) & (self._slots < self._tree.size))
+
+    @cached_property
+    def locations(self) -> Locations:
+        return Locations(self._tree, self._slots[self.positions])
+
+    @cached_property
+    def weights(self) -> Floats:
+        return (
+            np.ones(self.positions.size) if self._weights is None else self._weights[self.positions]
+        )
 
     @cached_property
     def merges(self) -> Records:

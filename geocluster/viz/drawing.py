@@ -10,10 +10,6 @@ from ..core.runtime.arrays import Floats
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#882255", "#332288", "#cc79a7")
-"""From Okabe and Ito's and Paul Tol's colour-blind-safe sets, leaving out grey and the palest."""
-
-NOISE_COLOR = "#a6a6a6"
 INK = "#222222"
 
 
@@ -34,8 +30,8 @@ def scatter(ax: "Axes", xy: Floats, **style: Any) -> Any:
     return ax.scatter(xy[:, 0], xy[:, 1], **style)
 
 
-def label_metres(axis: Any) -> None:
-    """Write an axis's ticks as 300 m and 2 km."""
+def label_distances(axis: Any, unit: str = "m") -> None:
+    """Write an axis's ticks as 300 m and 2 km, or in another unit."""
     from matplotlib.ticker import LogLocator, NullFormatter
 
     low, high = sorted(axis.get_view_interval())
@@ -43,7 +39,9 @@ def label_metres(axis: Any) -> None:
         steps = (1, 1.5, 2, 3, 5, 7) if high < 30 * low else (1, 2, 5)
         axis.set_major_locator(LogLocator(subs=steps if high < 1000 * low else (1,)))
         axis.set_minor_formatter(NullFormatter())
-    axis.set_major_formatter(lambda m, _: f"{m / 1000:,g} km" if m >= 1000 else f"{m:g} m")
+    axis.set_major_formatter(
+        lambda x, _: f"{x / 1000:,g} km" if unit == "m" and x >= 1000 else f"{x:g} {unit}"
+    )
 
 
 class Ground:

@@ -22,7 +22,7 @@ _LEAST_M2 = 1e-4  # Less scatter than a centimetre is rounding noise.
 _LEAST_VILLAGE = 5  # Fewer points than this can be dense by chance.
 
 
-class Model(NamedTuple):
+class Representatives(NamedTuple):
     prototypes: Prototypes
     reach_m: Floats
     """For each cluster, and last for no cluster."""
@@ -62,7 +62,7 @@ def draw_sample(tree: BallTree, size: int, least: int, random_state: int | None)
     large = np.flatnonzero(np.diff(bounds) > size)
     if large.size == 0:
         return tree
-    weights = tree.weights.copy()
+    weights = _tempered(tree).copy()
     draws = (np.arange(size) + np.random.default_rng(random_state).random(size)) / size
     for start, stop in zip(bounds[large], bounds[large + 1], strict=True):
         own = weights[start:stop]
@@ -75,9 +75,22 @@ def draw_sample(tree: BallTree, size: int, least: int, random_state: int | None)
     return tree.subset(weights > 0, weights[weights > 0])
 
 
+def _tempered(tree: BallTree) -> Floats:
+    """The weights, with none so great that the rest of its group would pass for outliers.
+
+    None counts for more than a twentieth of a group of typical ones or, if that is more, for ten.
+    """
+    weights, sizes = tree.weights, np.diff(tree.bounds)
+    if weights.size == 0 or weights.max() <= weights.min() * max(sizes.min() / 20, 10):
+        return weights
+    groups = tree.groups
+    typical = np.exp(np.bincount(groups, np.log(weights), sizes.size) / sizes.clip(1))
+    return np.minimum(weights, (typical * np.maximum(sizes / 20, 10))[groups])
+
+
 def fit_sample(
     sample: BallTree, n_clusters: int, shape: Shape, n_partitions: int | None, remove_outliers: bool
-) -> Model:
+) -> Representatives:
     """Cluster the sample. `n_partitions=None` makes as many as its size calls for."""
     stage("Merging")
     sizes = np.diff(sample.bounds)
@@ -96,7 +109,7 @@ def fit_sample(
     reach_m = np.append(np.full(ids.size, 0.01 if remove_outliers else np.inf), -1.0)
     members = prototypes.match(sample.points, groups)
     np.maximum.at(reach_m, members.labels, REACH * members.metres)
-    return Model(prototypes, reach_m)
+    return Representatives(prototypes, reach_m)
 
 
 def _merge_partitions(sample: BallTree, partitions: Ints, n_clusters: int, shape: Shape) -> Ints:
@@ -124,16 +137,17 @@ def _drop_outliers(
 ) -> tuple[BallTree, Ints]:
     """Merge part of the way, and drop the clusters that look like outliers. Then once more."""
     n_left = sizes = np.diff(sample.bounds)
-    typical = sample.group_weights / sizes
+    weights = _tempered(sample)
+    typical = np.bincount(sample.groups, weights) / sizes
     phases = (np.maximum(sizes // 3, goals), _slow_growing), (10 * goals, _small_and_sparse)
     for counts, is_outlier in phases:
         if (n_left > counts).any():
             labels = agglomerate(sample, labels, counts, shape).labels
-        census = _take_census(sample, labels)
+        census = _take_census(sample._replace(weights=weights), labels)
         doomed, n_left = is_outlier(census, typical[census.groups]), np.bincount(census.groups)
         enough_left = np.bincount(census.groups, ~doomed) >= goals
         kept = ~(doomed & enough_left[census.groups])[census.labels]
-        sample, labels = sample.subset(kept), census.labels[kept]
+        sample, labels, weights = sample.subset(kept), census.labels[kept], weights[kept]
     return sample, labels
 
 

@@ -9,6 +9,7 @@ from ..runtime.arrays import NOISE, Floats, Ints
 from ..runtime.threads import stage
 from ..runtime.tolerances import SLACK
 from .hierarchy import condense
+from .pruning import prune
 from .selection import Rules, Selection, select
 
 
@@ -18,20 +19,21 @@ class Grades(NamedTuple):
     outlier_scores: Floats
 
 
-def default_sizes(n_rows: Ints, total_weight: Floats) -> tuple[Floats, Floats]:
-    """`min_cluster_size` and `min_samples` for groups of these sizes, in units of weight."""
-    rows = np.maximum(5, np.minimum(n_rows // 50, np.floor(np.sqrt(n_rows))))
-    mean_weight = np.divide(total_weight, n_rows, out=np.ones(n_rows.size), where=n_rows > 0)
-    return rows * mean_weight, np.minimum(rows, 15) * mean_weight
+def usual_size(count: Ints) -> Floats:
+    """For so many rows or places: a fiftieth, but no more than the square root and at least 5."""
+    return np.maximum(5, np.minimum(count // 50, np.floor(np.sqrt(count))))
 
 
 def extract_clusters(
-    density: Density, min_cluster_size: Floats, rules: Rules
+    density: Density, min_cluster_size: Floats, rules: Rules, neighbours: Floats | None = None
 ) -> tuple[Selection, Grades]:
+    """With `neighbours`, which is `min_samples` in places, only splits beyond chance count."""
     stage("Cluster tree")
-    weights = density.weights
+    weights, may_open = density.weights, None
     condensed = condense(density.merges, weights, density.cores, density.bounds, min_cluster_size)
-    selection = select(condensed, weights, rules)
+    if neighbours is not None:
+        condensed, may_open = prune(condensed, neighbours)
+    selection = select(condensed, weights, rules, may_open)
     grades = Grades(*selection.grade(condensed.cluster_of, condensed.exits))
 
     # A pile that is large enough, or a location that is too large, is a cluster of its own.

@@ -13,6 +13,9 @@ from .hierarchy import Hierarchy
 STRAY_GAP = 3.0
 """A lone cluster ends where the next member is this many times farther out than the last."""
 
+DOMINANT = 0.8
+"""A cluster with more than this share of all that is selected stands in the way of a result."""
+
 _VERDICT = np.dtype(
     [(name, np.float64) for name in ("weight", "stability", "below", "densest", "reach")]
     + [("n_children", np.int64), ("label", np.int64)]
@@ -41,15 +44,27 @@ class Selection(NamedTuple):
         return results
 
 
-def select(condensed: Hierarchy, weights: Floats, rules: Rules) -> Selection:
+def select(
+    condensed: Hierarchy, weights: Floats, rules: Rules, may_open: Bools | None = None
+) -> Selection:
+    """A dominant cluster that is marked in `may_open` gives way to those inside it."""
     clusters = condensed.clusters
     verdicts = np.zeros(clusters.size, _VERDICT)
     _measure(clusters, condensed.cluster_of, condensed.exits, weights, verdicts)
     # The roots of islands, which no road joins, are the children of a split at infinity.
     is_root, groups = clusters["parent"] < 0, clusters["group"]
     lone = is_root & (np.bincount(groups, is_root)[groups] == 1)
-    _choose(clusters, verdicts, ~lone | rules.allow_single, *rules[:3])
-    selected = verdicts["label"] == np.arange(clusters.size)
+    allowed = ~lone | rules.allow_single
+    while True:
+        _choose(clusters, verdicts, allowed.copy(), *rules[:3])
+        selected = verdicts["label"] == np.arange(clusters.size)
+        if may_open is None:
+            break
+        chosen = verdicts["weight"] * selected
+        dominant = chosen * SLACK > DOMINANT * np.bincount(groups, chosen)[groups]
+        if not (opened := dominant & may_open & (clusters["death"] >= rules.epsilon)).any():
+            break
+        allowed &= ~opened
     too_large = verdicts["weight"] * SLACK > rules.max_size
     if (trimmed := selected & (lone | too_large)).any():
         labels = np.append(verdicts["label"], NOISE)[condensed.cluster_of]
@@ -94,6 +109,8 @@ def _choose(
     max_size: float,
 ) -> None:
     """Select the highest cluster of each branch that is better than its descendants."""
+    for c in range(clusters.size):
+        verdicts[c].below = 0.0
     for c in range(clusters.size - 1, -1, -1):
         own, parent = verdicts[c], clusters[c].parent
         fits = own.weight * SLACK <= max_size

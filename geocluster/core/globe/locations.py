@@ -33,16 +33,19 @@ def merge_locations(
     n_groups: int = 1,
     *,
     keep_apart: bool = False,
+    ranks: Ints | None = None,
 ) -> Locations:
     """Merge the equal points of each group, adding up their weights, and index the result.
 
-    With `keep_apart`, every row stays a location of its own.
+    With `keep_apart`, every row stays a location of its own, and `ranks` orders those that are
+    alike in place and weight.
     """
     points = kernel_ready(points)
     n_rows = points.shape[1]
     # Ordering by weight as well makes its sums the same, to the last bit, for any row order.
     values = points if weights is None else np.vstack([points, weights])
-    order, keys = sort_order(morton_keys(points), groups, values)
+    tie_breaks = values if ranks is None else np.vstack([values, ranks])
+    order, keys = sort_order(morton_keys(points), groups, tie_breaks)
     group_sizes = [n_rows] if groups is None else np.bincount(groups, minlength=n_groups)
     group_starts = np.concatenate([[0], np.cumsum(group_sizes)])
 

@@ -10,7 +10,7 @@ from ..runtime.threads import in_parallel
 from .balltree import BallTree
 from .locations import merge_locations
 from .nearest import Targets, describe_targets, nearest
-from .sphere import arc_metres, to_metres
+from .sphere import to_metres
 from .within import first_within
 
 
@@ -58,14 +58,18 @@ class Prototypes(NamedTuple):
             points = queries.take(tied, axis=1)
             first = label_of[first_within(tree, points, groups[tied], own_sq[tied])]
             own[tied], rivals[tied] = first, np.where(first == own[tied], rivals[tied], own[tied])
-        probabilities = np.empty(own.size)
-        in_parallel(_grade, own.size, own_sq, rival_sq, probabilities)
-        return Matches(own, own_sq, probabilities, rivals, rival_sq)
+        metres, rival_metres = to_metres(own_sq), to_metres(rival_sq)
+        return Matches(own, metres, margins(metres, rival_metres), rivals, rival_metres)
+
+
+def margins(own: Floats, rival: Floats) -> Floats:
+    """One less the ratio of each own distance to the rival's, and at least 0."""
+    found = np.empty(own.size)
+    in_parallel(_fill_margins, own.size, own, rival, found)
+    return found
 
 
 @kernel
-def _grade(own: Floats, rival: Floats, probabilities: Floats, start: int, stop: int) -> None:
-    """Turn both squared chords into metres, in place, and compare them."""
+def _fill_margins(own: Floats, rival: Floats, found: Floats, start: int, stop: int) -> None:
     for i in range(start, stop):
-        own[i], rival[i] = arc_metres(own[i]), arc_metres(rival[i])
-        probabilities[i] = 1 - own[i] / rival[i] if own[i] < rival[i] else 0.0
+        found[i] = 1 - own[i] / rival[i] if own[i] < rival[i] else 0.0

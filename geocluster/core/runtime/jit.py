@@ -1,4 +1,4 @@
-"""How the core is compiled, and cached between processes.
+"""How the core is compiled.
 
 Compiled code runs without Numba's reference counting, whose atomic operations would make
 threads wait on each other. So it cannot allocate: callers own all outputs and scratch space.
@@ -6,17 +6,22 @@ threads wait on each other. So it cannot allocate: callers own all outputs and s
 
 import functools
 import gc
-import hashlib
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import caching, cgutils, types
+from numba.core import cgutils, types
 from numba.extending import intrinsic
+
+from .cache import use_cache
+
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    raise ImportError(
+        "geocluster's kernels use vector instructions that exist only once compiled, so they "
+        "cannot run with NUMBA_DISABLE_JIT=1. Unset it."
+    )
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,10 +34,7 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     dispatcher = _compile(function)
     dispatcher.compile = _collector_paused()(dispatcher.compile)
-    try:
-        dispatcher._cache = _SourceKeyedCache(function)
-    except RuntimeError:  # Nowhere is writable.
-        dispatcher._cache = _NoCache()
+    use_cache(dispatcher, function)
     return cast(Function, dispatcher)
 
 
@@ -98,38 +100,3 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-@functools.cache
-def _source_digest() -> str:
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
-
-
-@functools.cache
-def _announce_once(outlook: str) -> None:
-    print(f"geocluster: compiling for this machine, a few seconds ({outlook}).", file=sys.stderr)
-
-
-class _SourceKeyedCache(caching.FunctionCache):
-    """Numba watches only a kernel's own file, and would keep running a stale helper."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        name = f"{self._impl.filename_base}.{_source_digest()}"
-        self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, _source_digest())
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        compiled = super().load_overload(sig, target_context)
-        if compiled is None:
-            _announce_once("first use only")
-        return compiled
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):  # A full disk should cost time, not the result.
-            super().save_overload(sig, data)
-
-
-class _NoCache(caching.NullCache):
-    def load_overload(self, sig: Any, target_context: Any) -> None:
-        _announce_once("set NUMBA_CACHE_DIR to a writable folder to do it only once")

@@ -37,7 +37,7 @@ def running(n_jobs: int = -1, listener: Listener | None = None) -> Iterator[None
 def stage(name: str) -> None:
     """Say what the work that follows is for."""
     _stage.set(name)
-    _report(0.0)
+    report(0.0)
 
 
 def in_parallel(
@@ -61,7 +61,7 @@ def in_parallel(
         try:
             while (start := _pop(starts)) is not None:
                 work(*arguments, start, min(start + chunk, size))
-                _report(start / size)
+                report(start / size)
         finally:
             starts.clear()
 
@@ -82,7 +82,7 @@ def _watch(drain: Callable[[], None], n_threads: int, starts: deque[int]) -> Non
     try:
         workers = [pool.submit(drain) for _ in range(n_threads)]
         while wait(workers, timeout=0.1).not_done:
-            _report(max(total - len(starts) - n_threads, 0) / total)
+            report(max(total - len(starts) - n_threads, 0) / total)
         for worker in workers:
             worker.result()
     finally:
@@ -97,7 +97,8 @@ def _pop(starts: deque[int]) -> int | None:
         return None
 
 
-def _report(fraction: float) -> None:
+def report(fraction: float) -> None:
+    """Say what share of the current stage is done."""
     if listener := _listener.get():
         listener(_stage.get(), fraction)
 

@@ -12,12 +12,14 @@ import xyzservices.providers
 from branca.element import Element, Figure, MacroElement
 
 from ...analysis.clusters import Clusters
+from ...checks import require
 from ...core.globe import sphere
 from ...errors import GeoclusterError, shown
-from ...parameters import require
 from .embedding import Verbatim, asset, embed_jquery, embed_libraries
 from .packing import MAX_LATITUDE, pack
-from .scene import Look, build_scene
+from .scene import Look, build_scene, check_drawable
+
+__all__ = ["Look", "base_layers", "check_drawable", "explore"]
 
 MAX_DATA_BYTES = 200_000_000
 _MAX_ZOOM = 21
@@ -85,7 +87,9 @@ class ClusterMap(folium.Map):
                 self.add_css_link(name, url)
 
 
-def explore(clusters: Clusters, look: Look, tiles: Any, map_: folium.Map | None) -> folium.Map:
+def explore(
+    clusters: Clusters, look: Look, tiles: Any, attribution: str | None, map_: folium.Map | None
+) -> folium.Map:
     require(map_ is None or isinstance(map_, folium.Map), "m", map_, "a folium.Map")
     layers = base_layers(tiles) if map_ is None else None
     packed = pack(build_scene(clusters, look) | {"fit": map_ is None})

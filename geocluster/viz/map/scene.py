@@ -9,9 +9,11 @@ import pandas as pd
 import shapely
 from shapely.affinity import translate
 
+from ...analysis.captions import describe_run, headline
 from ...analysis.clusters import Clusters
+from ...analysis.colors import NOISE_COLOR, PALETTE, cluster_colors
 from ...analysis.outlines import outline_degrees
-from ...analysis.summary import summary, weight_heading
+from ...analysis.summary import summary
 from ...core.globe import sphere
 from ...core.globe.ordering import morton_keys
 from ...core.runtime.arrays import NOISE, Floats, Ints
@@ -20,11 +22,6 @@ from ...core.runtime.threads import stage
 from ...errors import GeoclusterError
 from ...frame.finder import existing
 from ...frame.labels import Labelled
-from ...frame.values import values_of
-from ...units import metres
-from ..captions import describe_rows, describe_run
-from ..colors import cluster_colors
-from ..drawing import NOISE_COLOR, PALETTE
 from .packing import WORLD, mercator, rings_of
 
 MAX_ROWS = 3_000_000
@@ -51,6 +48,11 @@ class Look:
     outlines: bool = True
     centroids: bool = True
     noise: bool = True
+    color: Hashable = None
+    layers: Any = None
+    flows: bool = False
+    roads: Any = None
+    units: str = "km"
 
 
 def check_drawable(count: int, limit: int = MAX_ROWS, unit: str = "rows") -> None:
@@ -66,7 +68,7 @@ def build_scene(clusters: Clusters, look: Look) -> dict[str, Any]:
     check_drawable(len(clusters), MAX_CLUSTERS, "clusters")
     names = look.tooltip if pd.api.types.is_list_like(look.tooltip) else [look.tooltip]
     columns = [existing(labelled.frame, name, "tooltip") for name in names if name is not None]
-    table, places = summary(clusters, look.name), labelled.places
+    table, places = summary(clusters, look.name).iloc[: len(clusters)], labelled.places
 
     # Noise first, then cluster by cluster along the curve, so that steps between points are short.
     rows = np.flatnonzero(places.located)
@@ -76,12 +78,12 @@ def build_scene(clusters: Clusters, look: Look) -> dict[str, Any]:
     middle = (lon.min() + lon.max()) / 2 if rows.size else 0.0
     x, y = mercator(lon, places.lat[rows])
     ends = np.bincount(layers, minlength=len(clusters) + 1).cumsum()
-    percent, run = _percent(labelled, rows), labelled.run
-    is_cover, width = run.get("algorithm") == "cover", np.ptp(lon) if rows.size else 0
+    percent, width = _percent(labelled, rows), np.ptp(lon) if rows.size else 0
+    radius = table.get("service_radius_m") if clusters.run.travel_unit is None else None
     scene = {
         "world": WORLD,
         "title": None if look.title is None else str(look.title),
-        "captions": [describe_rows(labelled), describe_run(run)],
+        "captions": [" · ".join(headline(clusters)), describe_run(clusters.run.record)],
         "palette": [*PALETTE, NOISE_COLOR],
         "show": {part: bool(getattr(look, part)) for part in ("outlines", "centroids", "noise")},
         "points": {
@@ -94,24 +96,23 @@ def build_scene(clusters: Clusters, look: Look) -> dict[str, Any]:
         "tooltips": [_tooltip(labelled.frame[column].iloc[rows]) for column in columns],
         "clusters": _clusters(clusters, table, middle),
         "outlines": _outlines(clusters, middle, width) if look.outlines else None,
-        "serviceRadius": metres(run["parameters"]["radius"]) if is_cover else None,
+        "serviceRadius": None if radius is None else float(radius.max()),
     }
     stage("Drawing")
     return scene
 
 
 def _percent(labelled: Labelled, rows: Ints) -> Floats | None:
-    if (probability := labelled.numbers_beside("probability")) is None:
+    if (probability := labelled.run.numbers("probability")) is None:
         return None
     return np.rint(np.nan_to_num(probability[rows]).clip(0, 1) * 100)
 
 
 def _sizes(clusters: Clusters, rows: Ints) -> Floats | None:
     """From 0 to 15, so that a point's area follows its weight."""
-    if clusters.weight is None:
+    if not clusters.weight_was_named:
         return None
-    column = values_of(clusters.labelled.frame, clusters.weight, "weight")
-    weights = pd.to_numeric(column, "coerce").to_numpy(float, na_value=0)[rows].clip(0, 1e300)
+    weights = clusters.row_weights[rows]
     return np.rint(15 * np.sqrt(weights / (weights.max(initial=0) or 1)))
 
 
@@ -143,7 +144,7 @@ def _clusters(clusters: Clusters, table: pd.DataFrame, middle: float) -> dict[st
     ]
     loads = None
     if clusters.weight is not None:
-        heading = weight_heading(clusters.weight)
+        heading = f"{clusters.weight_name}_sum"
         loads = _rounded(table[heading], "load")
         facts.insert(0, {"heading": heading, "values": loads})
     if "site" in table:
@@ -154,19 +155,12 @@ def _clusters(clusters: Clusters, table: pd.DataFrame, middle: float) -> dict[st
         "ids": [str(label) for label in table.index],
         "x": x,
         "y": y,
-        "colors": cluster_colors(clusters.locations.tree, sphere.unit_vectors(lon, lat)),
-        "areSites": clusters.labelled.fitted_degrees is not None,
-        "fixed": is_fixed(clusters.labelled),
+        "colors": cluster_colors(clusters),
+        "areSites": clusters.fitted_centers is not None,
+        "fixed": table["fixed"].to_numpy() if "fixed" in table else np.zeros(len(table), bool),
         "loads": loads,
         "facts": facts,
     }
-
-
-def is_fixed(labelled: Labelled) -> np.ndarray:
-    column = labelled.beside("fixed")
-    if column is None or labelled.fitted_degrees is None:
-        return np.zeros(len(labelled.ids), bool)
-    return column.iloc[labelled.firsts].isin([True, "True"]).to_numpy()
 
 
 def _rounded(values: pd.Series, name: str) -> list[float | None]:
@@ -177,7 +171,7 @@ def _rounded(values: pd.Series, name: str) -> list[float | None]:
 
 
 def _outlines(clusters: Clusters, middle: float, width: float) -> dict[str, Any]:
-    served = clusters.labelled.fitted_degrees is not None  # What is nearest to a site is convex.
+    served = clusters.fitted_centers is not None  # What is nearest to a site is convex.
     polygons, _ = outline_degrees(clusters, "convex" if served else "concave", 0)
     if width < 300:  # The map is in one piece, so the antimeridian may run through it.
         for cluster in np.flatnonzero(shapely.get_num_geometries(polygons) > 1):

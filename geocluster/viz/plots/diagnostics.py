@@ -5,29 +5,40 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ...analysis.colors import PALETTE
+from ...checks import require
 from ...core.globe.core_distance import own_core_distances
 from ...core.globe.sphere import to_metres
 from ...errors import GeoclusterError
-from ...estimators.rows import Rows
+from ...fits.blocks import Block
+from ...fits.catalogue import ALGORITHMS
+from ...fits.dbscan import DBSCANParameters
+from ...fits.options import option_of
 from ...frame.finder import existing
-from ...parameters import DBSCANParameters, require
-from ...units import metres
-from ..drawing import PALETTE, axes_or_new, label_metres, literal
+from ...frame.rows import Rows
+from ...units import measured
+from ...wording import amount
+from ..drawing import axes_or_new, label_distances, literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_POINTS = 2000
+_DISTANCES = {
+    own.name
+    for kind in ALGORITHMS.values()
+    for own in kind.own_fields_first()
+    if option_of(own).kind.form == "distance"
+}
 
 
 def plot_k_distance(
     frame: pd.DataFrame, min_samples: float, ax: "Axes | None", **reading: Any
 ) -> "Axes":
-    parameters = DBSCANParameters(1, min_samples, **reading)
-    parameters._check(weighted=parameters.weight is not None)
-    tree, of_row = Rows.read(frame, parameters).locations
+    rows = Rows.read(frame, DBSCANParameters(1, min_samples, **reading).checked().reading)
+    (tree, _), _, slots = Block.of(rows)
     core_sq = own_core_distances(tree, np.full(tree.roots.size, float(min_samples)))
-    core_m = to_metres(core_sq)[of_row]
+    core_m = to_metres(core_sq)[slots[rows.shaping]]
     if not np.isfinite(core_m).any():
         total = tree.weights.sum()
         raise GeoclusterError(
@@ -39,27 +50,31 @@ def plot_k_distance(
     ax.set(yscale="log", xlim=(0, 100), xlabel="Rows that would be core points, %", ylabel="eps")
     ax.set_title(f"Distance that holds min_samples={min_samples:g}")
     ax.grid(alpha=0.3)
-    label_metres(ax.yaxis)
+    label_distances(ax.yaxis)
     return ax
 
 
 def plot_sweep(table: pd.DataFrame, y: str | None = None, ax: "Axes | None" = None) -> "Axes":
     """Plot a column of a `sweep()` table against the first parameter, with a line for the others.
 
-    By default `y` is the squared error for a sweep of `n_clusters`, which is the elbow plot.
-    Otherwise it is the number of clusters, with the share of noise dashed beside it.
+    By default `y` is what the run optimised: a plan's cost, the share that it serves or its number
+    of sites, or the squared error, which gives the elbow plot. Otherwise it is the number of
+    clusters, with the share of noise dashed beside it.
     """
     is_sweep = isinstance(table, pd.DataFrame) and "noise_share" in table.columns[2:]
     require(is_sweep, "table", type(table).__name__, "the result of df.cluster.sweep(...)")
     swept, *others = table.columns[: table.columns.get_loc("noise_share") - 1]
-    with_noise = y is None and swept != "n_clusters" and bool(table["noise_share"].any())
-    count = "n_found" if "n_found" in table else "n_clusters"
-    y = str(existing(table, y or ("squared_error_m2" if swept == "n_clusters" else count), "y"))
-    x = table[swept]
-    if is_distance := swept in ("eps", "radius", "cluster_selection_epsilon"):
-        x = x.map(lambda value: metres(value, allow_zero=True))
+    about, count = (
+        table.attrs.get("geocluster", {}),
+        "n_found" if "n_found" in table else "n_clusters",
+    )
+    usual = about.get("optimised") or _likely_goal(table, swept) or count
+    with_noise = y is None and usual == count and "cost" not in table and table["noise_share"].any()
+    y, x, unit = str(existing(table, y or usual, "y")), table[swept], about.get("unit", "m")
+    if is_distance := swept in _DISTANCES:
+        x = x.map(lambda value: measured(value, unit, swept, allow_zero=True), na_action="ignore")
     if x.hasnans or not pd.api.types.is_numeric_dtype(x):
-        x = x.map(str)
+        x, is_distance = table[swept].map(str), False
     ax = axes_or_new(ax)
     noise_ax = ax.twinx() if with_noise else None
     lines = table.groupby(others, sort=False, dropna=False) if others else [((), table)]
@@ -71,12 +86,31 @@ def plot_sweep(table: pd.DataFrame, y: str | None = None, ax: "Axes | None" = No
             noise_ax.plot(x[part.index], 100 * part["noise_share"], "--", color=color, alpha=0.6)
     if noise_ax is not None:
         noise_ax.set(ylim=(0, 100), ylabel="Noise, % (dashed)")
-    ax.set(xlabel=swept, ylabel=y, ylim=(min(0, table[y].min()), None))
+    ax.set(xlabel=swept, ylabel=literal(y), ylim=(min(0, table[y].min()), None))
     ax.grid(alpha=0.3)
+    _label_scores(ax, y)
     if is_distance:
-        label_metres(ax.xaxis)
+        label_distances(ax.xaxis, unit)
     elif x.dtype.kind == "i":
         ax.locator_params("x", integer=True)
     if others:
         ax.legend(frameon=False)
     return ax
+
+
+def _likely_goal(table: pd.DataFrame, swept: str) -> str | None:
+    """For a table that has lost its record, or an algorithm with no goal of its own."""
+    if swept != "n_clusters":
+        return None
+    if "cost" not in table:
+        return "squared_error_m2"
+    return "cost" if table["served_share"].nunique() == 1 else "served_share"
+
+
+def _label_scores(ax: "Axes", y: str) -> None:
+    if y.endswith("share"):
+        ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    elif y == "cost":
+        ax.yaxis.set_major_formatter(lambda cost, _: amount(cost))
+    elif y in ("n_clusters", "n_found"):
+        ax.locator_params("y", integer=True)

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ...analysis.colors import NOISE_COLOR, PALETTE
 from ...core.density.hierarchy import Hierarchy
 from ...core.runtime.arrays import NOISE, Floats, Ints
-from ..drawing import INK, NOISE_COLOR, PALETTE
+from ..drawing import INK
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

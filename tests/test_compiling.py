@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from geocluster.core.runtime import jit
+from geocluster.core.runtime import cache, jit
 
 CALLER = """from .runtime.jit import kernel
 from .callee import value
@@ -26,7 +26,8 @@ def thrice():
 def package(tmp_path):
     (tmp_path / "toy").mkdir()
     (tmp_path / "toy/runtime").mkdir()
-    shutil.copy(jit.__file__, tmp_path / "toy/runtime")
+    for module in jit, cache:
+        shutil.copy(module.__file__, tmp_path / "toy/runtime")
     (tmp_path / "toy/__init__.py").touch()
     (tmp_path / "toy/caller.py").write_text(CALLER)
     set_value(tmp_path, 1)

@@ -8,8 +8,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from geocluster import HDBSCAN, GeoclusterWarning, datasets
 
-from . import oracles, shapes
-from .oracles import partition
+from .. import oracles, shapes
+from ..oracles import partition
 
 REAL = np.unique(datasets.places().get_coordinates().to_numpy(), axis=0)
 
@@ -68,7 +68,7 @@ def test_glosh_and_epsilon_agree_with_the_hdbscan_package(epsilon):
 
 
 @pytest.mark.parametrize(
-    ("n", "size", "samples"), [(100, 5, 5), (600, 12, 12), (2000, 40, 15), (4900, 70, 15)]
+    ("n", "size", "samples"), [(100, 5, 5), (600, 6, 10), (2000, 20, 10), (4900, 35, 10)]
 )
 def test_default_sizes(n, size, samples):
     points = shapes.city(n)

@@ -3,14 +3,20 @@
 import functools
 
 import numpy as np
-from scipy.spatial import KDTree
 
+from ..core.globe import sphere
 from ..core.globe.balltree import BallTree
 from ..core.globe.prototypes import Prototypes
 from ..core.runtime.arrays import Floats, Ints
-from .drawing import PALETTE
+from .clusters import Clusters
+
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#882255", "#332288", "#cc79a7")
+"""From Okabe and Ito's and Paul Tol's colour-blind-safe sets, leaving out grey and the palest."""
+
+NOISE_COLOR = "#a6a6a6"
 
 _MOST_PROBES = 30_000
+_MOST_RECORDED = 200_000
 _CLEARLY_DIFFERENT = 0.3
 
 # Full protanopia and deuteranopia in linear RGB (Machado, Oliveira and Fernandes 2009).
@@ -23,25 +29,44 @@ _VISIONS = np.array(
 )
 
 
-def cluster_colors(tree: BallTree, centers: Floats) -> Ints:
-    """A position in the palette for each of the tree's groups. The largest choose first."""
-    count = tree.roots.size
+def cluster_colors(clusters: Clusters) -> Ints:
+    """A position in the palette for each cluster. After `match`, an id keeps its colour."""
+    tree, count = clusters.locations.tree, len(clusters)
+    kept = clusters.run.record.get("colors", "")  # A character for each id, from 0.
+    colors = np.full(count, len(PALETTE))
+    if kept and clusters.labelled.ids.dtype.kind == "i":
+        ids = clusters.labelled.ids.to_numpy().clip(max=len(kept))
+        colors = (np.frombuffer(f"{kept}~".encode(), np.uint8)[ids] - ord("a")).clip(
+            0, len(PALETTE)
+        )
     if count <= 1:
-        return np.zeros(count, np.int64)
-    owners, neighbours, closeness = _neighbours(tree, centers)
-    starts = np.searchsorted(owners, np.arange(count + 1))
-    clashes, colors, uses = _clashes(), np.full(count, len(PALETTE)), np.zeros(len(PALETTE))
+        return colors.astype(np.int64) % len(PALETTE)
+    owners, neighbours, closeness = _neighbours(tree, sphere.unit_vectors(*clusters.center_degrees))
+    starts, clashes = np.searchsorted(owners, np.arange(count + 1)), _clashes()
+    uses = np.bincount(colors, minlength=len(PALETTE) + 1)[:-1]
     unused_first = 1e3 if count <= len(PALETTE) else 1 / count
-    for cluster in np.argsort(-np.diff(tree.bounds), kind="stable"):
+    largest_first = np.argsort(-np.diff(tree.bounds), kind="stable")
+    for cluster in largest_first[colors[largest_first] == len(PALETTE)]:
         own = slice(starts[cluster], starts[cluster + 1])
         harm = closeness[own] @ clashes[colors[neighbours[own]]]
         colors[cluster] = (harm + unused_first * uses).argmin()
         uses[colors[cluster]] += 1
-    return colors
+    return colors.astype(np.int64)
+
+
+def recorded_colors(clusters: Clusters) -> str:
+    """The colours as a record keeps them for `cluster_colors`. The ids are whole numbers."""
+    ids = clusters.labelled.ids.to_numpy(np.int64)
+    known = ids < _MOST_RECORDED
+    text = np.full(ids[known].max(initial=-1) + 1, ord("~"), np.uint8)
+    text[ids[known]] = ord("a") + cluster_colors(clusters)[known]
+    return text.tobytes().decode()
 
 
 def _neighbours(tree: BallTree, centers: Floats) -> tuple[Ints, Ints, Floats]:
     """Pairs that face each other somewhere, or whose centres are near, and how much they matter."""
+    from scipy.spatial import KDTree
+
     count, groups = tree.roots.size, tree.groups
     probes = np.union1d(np.arange(0, tree.size, 1 + tree.size // _MOST_PROBES), tree.bounds[:-1])
     points = tree.points[:, probes]

@@ -16,7 +16,7 @@ from geocluster.core.globe.within import pairs_within, weight_within
 from geocluster.core.runtime.sorting import sort_order
 from geocluster.core.runtime.threads import in_parallel
 
-from . import oracles, shapes
+from .. import oracles, shapes
 
 
 def index(points, weights=None):

@@ -4,7 +4,7 @@ from sklearn import cluster
 
 from geocluster import GeoclusterError, KMeans
 
-from . import oracles, shapes
+from .. import oracles, shapes
 
 
 @pytest.mark.parametrize("steps", [1, 2, 7])

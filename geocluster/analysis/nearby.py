@@ -1,0 +1,7 @@
+"""What surrounds each row."""
+
+from typing import Any
+
+
+def nearby(*arguments: Any) -> Any:
+    raise NotImplementedError

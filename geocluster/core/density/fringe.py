@@ -1,0 +1,72 @@
+"""Giving clusters their fringe: the noise that lies within a member's own core distance.
+
+These are DBSCAN's border points, which HDBSCAN leaves out because they do not fit its hierarchy.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..distance.space import Space
+from ..runtime.arrays import NOISE, Bools, Floats, Ints, Records
+from ..runtime.jit import kernel
+from ..runtime.tolerances import TIE
+from .hdbscan import Grades
+from .selection import Selection
+
+
+class Fringe(NamedTuple):
+    is_member: Bools
+    asking: Ints
+    """The locations that are noise, but could be near enough to a member."""
+
+
+def find_fringe(selection: Selection, grades: Grades, cores: Floats) -> Fringe:
+    clusters, cluster_of, _ = selection.condensed
+    is_member, is_near = np.empty((2, cores.size), np.bool_)
+    _mark(clusters, cluster_of, grades.labels, cores, np.zeros(clusters.size), is_member, is_near)
+    return Fringe(is_member, np.flatnonzero(is_near))
+
+
+def nearest_members(space: Space, fringe: Fringe, cores: Floats) -> tuple[Ints, Floats]:
+    """For each location that asks, the nearest among the members, and the distance to it."""
+    widest = float(cores.max(initial=0, where=fringe.is_member))
+    return space.subset(fringe.is_member).nearest(space, fringe.asking, widest)
+
+
+def with_fringe(
+    selection: Selection, grades: Grades, cores: Floats, fringe: Fringe, nearest: Ints, gaps: Floats
+) -> Grades:
+    """Each location joins its nearest member's cluster, if that member's core reaches it."""
+    clusters, _, exits = selection.condensed
+    found = nearest >= 0
+    hosts, asking = np.flatnonzero(fringe.is_member)[nearest[found]], fringe.asking[found]
+    reached = gaps[found] <= np.minimum(cores[hosts], exits[asking]) + TIE
+    hosts, joining = hosts[reached], asking[reached]
+    labels, probabilities = grades.labels.copy(), grades.probabilities.copy()
+    labels[joining] = labels[hosts]
+    probabilities[joining] = np.minimum(clusters["death"][labels[hosts]] / exits[joining], 1)
+    return Grades(labels, probabilities, grades.outlier_scores)
+
+
+@kernel
+def _mark(
+    clusters: Records,
+    cluster_of: Ints,
+    labels: Ints,
+    cores: Floats,
+    widest: Floats,
+    is_member: Bools,
+    is_near: Bools,
+) -> None:
+    """A point in a member's core has at most twice its core distance, and left a cluster above."""
+    for i in range(labels.size):
+        is_member[i] = 0 <= labels[i] < clusters.size  # A pile that stands alone has no fringe.
+        if is_member[i]:
+            widest[labels[i]] = max(widest[labels[i]], cores[i])
+    for c in range(clusters.size - 1, -1, -1):
+        if clusters[c].parent >= 0:
+            widest[clusters[c].parent] = max(widest[clusters[c].parent], widest[c])
+    for i in range(labels.size):
+        is_noise = labels[i] == NOISE and cluster_of[i] >= 0
+        is_near[i] = is_noise and cores[i] <= 2 * (widest[cluster_of[i]] + TIE)

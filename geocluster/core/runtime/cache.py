@@ -1,0 +1,72 @@
+"""Keeping compiled kernels between processes.
+
+Numba watches only a kernel's own file, and would keep running a stale helper, so entries are keyed
+on all of the core's source. That takes classes which Numba does not promise to keep: if they
+change, kernels are compiled in each process instead.
+"""
+
+import functools
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+_CORE = Path(__file__).parents[1]
+
+
+class _Cache:
+    """What a dispatcher asks of its cache. A failure costs time, and never the result."""
+
+    cache_path = None
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def load_overload(self, *key: Any) -> Any:
+        store, outlook = self._opened
+        with suppress(Exception):
+            if store is not None and (compiled := store.load_overload(*key)) is not None:
+                return compiled
+        _announce_once(outlook)
+        return None
+
+    def save_overload(self, *entry: Any) -> None:
+        with suppress(Exception):  # Such as a full disk.
+            self._opened[0].save_overload(*entry)
+
+    def flush(self) -> None:
+        """Entries are never stale."""
+
+    @functools.cached_property
+    def _opened(self) -> tuple[Any, str]:
+        """Numba's own cache, made on first use, or None; and what the user can expect."""
+        try:
+            from numba.core import caching
+
+            store: Any = caching.FunctionCache(self._function)
+            folder, stem = store.cache_path, store._impl.filename_base
+            vars(store).pop("_cache_file")  # Raises if Numba no longer keeps its index there.
+            index = caching.IndexDataCacheFile(folder, f"{stem}.{_digest()}", _digest())
+            vars(store)["_cache_file"] = index
+        except RuntimeError:
+            return None, "set NUMBA_CACHE_DIR to a writable folder to do it only once"
+        except Exception:
+            return None, "each time, since this version of Numba keeps its cache differently"
+        return store, "first use only"
+
+
+def use_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
+    vars(dispatcher)["_cache"] = _Cache(function)
+
+
+@functools.cache
+def _digest() -> str:
+    sources = sorted(_CORE.rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
+@functools.cache
+def _announce_once(outlook: str) -> None:
+    print(f"geocluster: compiling for this machine, a few seconds ({outlook}).", file=sys.stderr)

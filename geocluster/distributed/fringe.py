@@ -1,0 +1,75 @@
+"""The fringe of HDBSCAN's clusters, across regions."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.density.fringe import Fringe, find_fringe
+from ..core.distance.globe_space import GlobeSpace
+from ..core.globe.balltree import BallTree
+from ..core.globe.sphere import to_chord_sq
+from ..core.runtime.arrays import Floats, Ints
+from ..core.runtime.tolerances import INSIDE
+from ..fits.hdbscan import Extracted
+from .halos import Queries, Regions, Widened
+from .tasks import Lazy, each, kept, later
+
+_ANY_WEIGHT = 1e-300  # A lender then gives only its nearest.
+
+
+class Whole(NamedTuple):
+    """The result for all regions, which one worker holds."""
+
+    extracted: Extracted
+    cores: Floats
+    notes: tuple[str, ...]
+
+
+def add_fringe(regions: Regions, whole: Lazy) -> Lazy:
+    """Each region finds the nearest members for its own noise, borrowing them where it has to."""
+    fringe = later(_fringe, whole)
+    spans = list(pairwise(regions.offsets))
+    shares = kept([later(_share_of, fringe, whole, *span) for span in spans])
+    members = Regions(kept(each(_member_tree, regions.trees, shares)))
+    queries = each(_asking, regions.trees, shares)
+    nearest = members.with_halos(
+        _nearest_members, queries, regions.trees, shares, enough=_ANY_WEIGHT, stretch=1.001
+    )
+    return later(_with_fringe, whole, fringe, nearest)
+
+
+class _Share(NamedTuple):
+    """A region's part of the fringe."""
+
+    fringe: Fringe
+    reach: Floats
+    """For each location that asks, the farthest that a member which reaches it can be."""
+
+
+def _fringe(whole: Whole) -> Fringe:
+    return find_fringe(*whole.extracted, whole.cores)
+
+
+def _share_of(fringe: Fringe, whole: Whole, start: int, stop: int) -> _Share:
+    asking = fringe.asking[slice(*np.searchsorted(fringe.asking, [start, stop]))]
+    reach = whole.extracted.selection.condensed.exits[asking]
+    return _Share(Fringe(fringe.is_member[start:stop].copy(), asking - start), reach)
+
+
+def _member_tree(tree: BallTree, share: _Share) -> BallTree:
+    return tree.subset(share.fringe.is_member)
+
+
+def _asking(tree: BallTree, share: _Share) -> Queries:
+    return Queries(tree.points.take(share.fringe.asking, axis=1), to_chord_sq(share.reach + INSIDE))
+
+
+def _nearest_members(widened: Widened, tree: BallTree, share: _Share) -> tuple[Ints, Floats]:
+    found, gaps = GlobeSpace(widened.tree).nearest(GlobeSpace(tree), share.fringe.asking, np.inf)
+    return np.append(widened.ids, -1)[found], gaps
+
+
+def _with_fringe(whole: Whole, fringe: Fringe, nearest: list[tuple[Ints, Floats]]) -> Whole:
+    found, gaps = map(np.concatenate, zip(*nearest, strict=True))
+    return whole._replace(extracted=whole.extracted.with_fringe(whole.cores, fringe, found, gaps))

@@ -1,0 +1,84 @@
+"""The estimators whose clusters are served by sites."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from ..core.runtime.arrays import Floats
+from ..fits.cover import CoverParameters
+from ..fits.fit import Fitted
+from ..fits.kmeans import KMeansParameters
+from ..fits.locate import LocateParameters
+from ..fits.serving import SiteModel
+from .base import Clusterer
+
+
+class SitedClusterer(Clusterer):
+    cluster_centers_: Floats
+    optimal_: bool
+    bound_: float
+
+    def attributes(self, fitted: Fitted) -> dict[str, Any]:
+        sites, outcome = fitted.fit.of_clusters, cast(SiteModel, fitted.fit.model).outcome
+        shown = "optimal", "bound", "cost", "n_iter"
+        centers = np.column_stack([sites["center_lon"], sites["center_lat"]])
+        return {"cluster_centers_": centers} | {f"{n}_": outcome[n] for n in shown if n in outcome}
+
+
+class KMeans(KMeansParameters, SitedClusterer):
+    """K-Means on the sphere, and its relatives for placing facilities.
+
+    Attributes
+    ----------
+    labels_, probabilities_
+        For each row. Label -2 is a row with no location.
+    n_clusters_
+        The number of centres that serve some row.
+    cluster_centers_
+        The longitude and latitude of each centre, in the order of the labels.
+    inertia_
+        The weighted sum of squared great-circle metres from rows to their centres.
+    n_iter_
+        The number of steps taken on all the rows.
+    optimal_, bound_
+        With `capacity`: whether the plan is proven the best, and the least that any assignment to
+        these centres could cost, in weighted metres (squared for `center="mean"`).
+    """
+
+    inertia_: float
+    n_iter_: int
+
+    def attributes(self, fitted: Fitted) -> dict[str, Any]:
+        metres = fitted.found.columns["distance_m"]
+        inertia = float(np.einsum("i,i,i", fitted.fit.tree.weights, metres, metres))
+        return super().attributes(fitted) | {"inertia_": inertia}
+
+
+class Cover(CoverParameters, SitedClusterer):
+    """The fewest sites within a radius of every row, or those that cover the most weight.
+
+    Attributes
+    ----------
+    labels_, probabilities_
+        For each row. Label -1 is a row that is not served, and -2 a row with no location.
+    n_clusters_
+        The number of sites that serve some row.
+    cluster_centers_
+        The longitude and latitude of each site, in the order of the labels.
+    optimal_
+        Whether the answer is proven to be the best.
+    bound_
+        The fewest sites that could do or, with `n_clusters`, the most weight they could cover.
+    """
+
+
+class Locate(LocateParameters, SitedClusterer):
+    """The sites that serve the rows at the least cost.
+
+    Attributes
+    ----------
+    labels_, probabilities_
+        For each row. Label -1 is a row that is not served, and -2 a row with no location.
+    cost_, bound_, optimal_
+        What the plan costs, the least that any plan could, and whether it is proven the best.
+    """

@@ -1,0 +1,1 @@
+"""One module an algorithm: its parameters, its declared columns and its fit."""

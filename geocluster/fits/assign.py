@@ -1,0 +1,56 @@
+"""Giving rows to sites that exist: today's plan."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..core.runtime.arrays import NOISE, count_true
+from ..frame.columns import DISTANCE, ID, TRAVEL, Column, Declared
+from ..frame.rows import Reading
+from ..frame.travel import Travel
+from ..units import Distance
+from . import options as kinds
+from .blocks import Indexed
+from .model import Found
+from .options import option
+from .parameters import Parameters
+from .serving import FIXED, SERVED, SITE_NAME, TRIPS, SiteModel
+from .sites import Sites, check_site_name
+
+NEAREST_CLUSTER = Declared(ID, Column("nearest_id", "ids", NOISE, -2), DISTANCE, TRAVEL)
+"""What `assign` writes when its source is a result."""
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class AssignParameters(Parameters):
+    """Give each row to the nearest of some sites."""
+
+    algorithm, title = "assign", "Nearest site"
+    columns = SERVED
+    advice_for_noise = None
+
+    sites: Any = field(metadata=FIXED)
+    max_distance: Distance | None = field(
+        default=None, metadata=option(kinds.distance(allow_zero=True), "No row goes farther.")
+    )
+    site_name: str | None = field(default=None, metadata=SITE_NAME)
+    travel: Travel | None = field(default=None, metadata=TRIPS)
+
+    def solve(self, indexed: Indexed) -> Found:
+        rows, travel, reach = indexed.rows, self.measure, np.inf
+        if self.max_distance is not None:
+            reach = travel.limit(self.max_distance, "max_distance", allow_zero=True)
+        check_site_name(self.site_name, self.sites)
+        sites = Sites.read(self.sites, "source", rows, self.reading, self.site_name)
+        model = SiteModel(sites, rows.n_groups, travel, reach, from_tables=True)
+        block = indexed.distinct if travel.by_place else indexed.apart
+        columns, notes = model.label(block.own), []
+        if reach == np.inf and (cut_off := np.flatnonzero(columns["id"] == NOISE)).size:
+            count = count_true(np.isin(block.slots, cut_off))
+            notes.append(f"{count:,} rows cannot be reached from any site, and are not served.")
+        return Found(model, block, columns, (*notes,))
+
+    @property
+    def reading(self) -> Reading:
+        return super().reading._replace(weightless_shape=True)

@@ -1,0 +1,130 @@
+"""How a run's columns and record join a frame without harming it."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from numbers import Real
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from ..errors import GeoclusterError, listed
+from ..frame.columns import Columns, as_pandas
+from ..frame.places import Places, has_geometry, with_geometry
+from ..frame.records import FORMAT, Record, checksum, records_of, with_record
+from ..frame.rows import Rows
+from ..frame.travel import GREAT_CIRCLES, Travel
+from ..frame.values import name_of
+from ..progress import working
+from .catalogue import ALL_DECLARED
+from .fit import Fitted, fit_rows
+from .parameters import Parameters
+
+
+def fit_frame(parameters: Parameters, frame: pd.DataFrame) -> tuple[Fitted, gpd.GeoDataFrame]:
+    """Cluster a frame. Returns the fit, and a copy of the frame with the result columns."""
+    parameters = parameters.checked()
+    check_free(frame, parameters.prefix, parameters.columns.always)
+    with working(parameters.n_jobs, parameters.progress):
+        rows = Rows.read(frame, parameters.reading)
+        fitted = fit_rows(parameters, rows)
+        fit, record = fitted.fit, record_of(parameters, frame)
+        record = with_facts(record, fit.model.facts(fit.numbers, fit.n_clusters, fit.grouping))
+        sizes = np.bincount(fitted.columns["id"] + 2, minlength=2)
+        record |= {"rows": int(sizes[1:].sum()), "checksum": checksum(sizes[2:])}
+        return fitted, attach(frame, rows.places, fit.presented(fitted.columns), record)
+
+
+def record_of(parameters: Parameters, frame: pd.DataFrame) -> Record:
+    """What is known of a run before it starts."""
+    given = {own.name: getattr(parameters, own.name) for own in fields(parameters)}
+    given["weight"] = name_of(frame, given["weight"])
+    plain = {name: _plain(value) for name, value in given.items()}
+    return new_record(parameters.algorithm, plain, parameters.measure)
+
+
+def with_facts(record: Record, facts: dict[str, Any]) -> Record:
+    """Add what a fit found, such as the sizes that it used."""
+    return record | facts | {"parameters": record["parameters"] | facts.get("parameters", {})}
+
+
+def new_record(algorithm: str, parameters: dict[str, Any], travel: Travel) -> Record:
+    record: Record = {"format": FORMAT, "algorithm": algorithm, "parameters": parameters}
+    if travel is not GREAT_CIRCLES:
+        about = "unit", "description", "credit", "units_per_rate"
+        record["travel"] = {name: getattr(travel, name) for name in about}
+    return record
+
+
+def attach(
+    frame: pd.DataFrame, places: Places, columns: Columns, record: Record
+) -> gpd.GeoDataFrame:
+    """A copy of the frame with these results in place of an earlier run's."""
+    if places.geometry is None and has_geometry(frame) and not _is_geometry(places, frame):
+        columns = {**columns, "lon": places.lon.copy(), "lat": places.lat.copy()}
+    return put_columns(with_geometry(frame, places), columns, record)
+
+
+def put_columns(
+    frame: pd.DataFrame, columns: Columns, record: Record, earlier: list[str] | None = None
+) -> Any:
+    """Like `attach`, but a plain table stays plain. `earlier` is what `check_free` gave."""
+    prefix = record["parameters"]["prefix"]
+    if earlier := check_free(frame, prefix, columns) if earlier is None else earlier:
+        frame = frame.loc[:, ~frame.columns.get_level_values(0).isin(earlier)]
+    named = {f"{prefix}_{name}": values for name, values in as_pandas(columns).items()}
+    if padding := ("",) * (frame.columns.nlevels - 1):
+        result = frame.copy()
+        for name, values in named.items():
+            result[name, *padding] = values
+    else:  # Joining is quicker than assigning, which copies each column.
+        result = pd.concat([frame, pd.DataFrame(named, frame.index, copy=False)], axis=1)
+    result.columns.names = frame.columns.names
+    result.attrs = with_record(frame, record | {"columns": list(named)})
+    return result
+
+
+def check_free(frame: pd.DataFrame, prefix: str, names: Iterable[str]) -> list[str]:
+    """Refuse to overwrite a column of the user's. Returns those that an earlier run left."""
+    present = set(frame.columns.get_level_values(0))
+    in_the_way = [f"{prefix}_{name}" for name in names if f"{prefix}_{name}" in present]
+    earlier = _earlier_run(frame, prefix, f"{prefix}_id" in present)
+    if taken := [column for column in in_the_way if column not in earlier]:
+        raise GeoclusterError(
+            f"The frame already has {listed(taken)}, which is not known to be from an earlier run "
+            'and will not be overwritten. Give the results other names with prefix="district", '
+            "or rename or drop what is in the way."
+        )
+    return earlier
+
+
+def _earlier_run(frame: pd.DataFrame, prefix: str, has_ids: bool) -> list[str]:
+    """The columns that the record lists or else, where it is safe, one algorithm's whole set."""
+    record = records_of(frame).get(prefix)
+    if record is not None and "columns" in record:
+        return list(record["columns"])
+    if not has_ids or (prefix != "cluster" and not (record and record.get("algorithm"))):
+        return []
+    return max((declared.found_in(frame, prefix) for declared in ALL_DECLARED), key=len)
+
+
+def _is_geometry(places: Places, frame: gpd.GeoDataFrame) -> bool:
+    """Whether coordinate columns say the same as the frame's points."""
+    if frame.crs is None or not frame.crs.is_geographic:
+        return False
+    bounds = frame.geometry.bounds.to_numpy().T
+    return np.array_equal(bounds, [places.lon, places.lat] * 2, equal_nan=True)
+
+
+def _plain(value: Any) -> Any:
+    """A parameter as JSON. Of a table or an array, only the size is kept."""
+    if isinstance(value, str | int | None):
+        return value
+    if isinstance(value, Real):
+        return float(value) if np.isfinite(float(value)) else str(value)
+    if isinstance(value, Travel):
+        return value.description
+    if isinstance(value, list | tuple) and all(isinstance(name, str) for name in value):
+        return list(value)
+    return f"{len(value):,} given" if hasattr(value, "__len__") else str(value)

@@ -1,0 +1,100 @@
+"""What a fit reads from its input: a place, a weight and a group for each row."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..core.runtime.arrays import Bools, Floats, Ints
+from ..core.runtime.threads import stage
+from .places import Places, locate
+from .values import Grouping, index_of, key_columns, read_weights
+
+
+class Reading(NamedTuple):
+    """Where to find things: each is the parameter of that name."""
+
+    weight: Any = None
+    by: Any = None
+    lon: Hashable = None
+    lat: Hashable = None
+    weightless_shape: bool = False
+    """Whether rows of weight 0 shape the result too."""
+
+    def for_other(self, data: Any) -> "Reading":
+        """For new rows or sites, which have no weight and may keep their coordinates elsewhere."""
+        has_them = self.lon in getattr(data, "columns", ())
+        return Reading(None, self.by, *((self.lon, self.lat) if has_them else ()))
+
+
+@dataclass(frozen=True)
+class Rows:
+    places: Places
+    weights: Floats | None = None
+    groups: Ints | None = None
+    """-1 for a key that the grouping does not know."""
+    grouping: Grouping | None = None
+    weightless_shape: bool = False
+    data: Any = None
+    """The input itself, for algorithms that read more of it."""
+
+    @classmethod
+    def read(
+        cls,
+        data: Any,
+        reading: Reading,
+        grouping: Grouping | None = None,
+        places: Places | None = None,
+    ) -> "Rows":
+        """Without a `grouping`, it is learnt from the rows that shape the result."""
+        stage("Reading coordinates")
+        places = locate(data, reading.lon, reading.lat) if places is None else places
+        weights, groups = read_weights(data, reading.weight, places.located), None
+        if reading.by is not None:
+            keys = key_columns(data, reading.by)
+            shaping = cls(places, weights, weightless_shape=reading.weightless_shape).shaping
+            if grouping is None and shaping.all():
+                grouping, groups = Grouping.learn(keys)
+            else:
+                grouping = grouping or Grouping.learn([key[shaping] for key in keys])[0]
+                groups = grouping.number(keys)
+        return cls(places, weights, groups, grouping, reading.weightless_shape, data)
+
+    @property
+    def size(self) -> int:
+        return self.places.lon.size
+
+    @property
+    def index(self) -> pd.Index:
+        return pd.RangeIndex(self.size) if self.data is None else index_of(self.data)
+
+    @property
+    def n_groups(self) -> int:
+        return 1 if self.grouping is None else self.grouping.size
+
+    @cached_property
+    def usable(self) -> Bools:
+        """The rows with a location and a known group."""
+        located = self.places.located
+        return located if self.groups is None else located & (self.groups >= 0)
+
+    @cached_property
+    def shaping(self) -> Bools:
+        """Those of the usable rows that shape the result. The others are only labelled."""
+        if self.weights is None or self.weightless_shape:
+            return self.usable
+        return self.usable & (self.weights > 0)
+
+    @property
+    def group_sizes(self) -> Ints:
+        """The number of shaping rows in each group."""
+        if self.groups is None:
+            return np.array([np.count_nonzero(self.shaping)])
+        return np.bincount(self.groups[self.shaping], minlength=self.n_groups)
+
+    def label_ranks(self, chosen: Any) -> Ints:
+        """The rank of these rows' index labels: an order that no shuffle changes."""
+        return pd.factorize(self.index[chosen], sort=True)[0].astype(np.int64)

@@ -1,0 +1,36 @@
+"""An accessor's method for an algorithm, made from its parameters."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+
+from .fits.parameters import Parameters
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_RETURNS = """Returns
+-------
+A copy of the frame with `cluster_id` (-1 is in no cluster, and NA has no location),
+`cluster_probability`, and the algorithm's own columns."""
+
+
+def method_for(
+    algorithm: Callable[Arguments, Parameters], run: Callable[[Parameters, Any], Result]
+) -> Callable[Concatenate[Any, Arguments], Result]:
+    """A method with the algorithm's signature and description, for editors and `help` alike."""
+    kind = cast(type[Parameters], algorithm)
+
+    def method(self: Any, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        kind.refuse_unknown(kwargs, TypeError)
+        return run(algorithm(*args, **kwargs), self.frame)
+
+    by_name = inspect.signature(kind).parameters
+    listed = sorted((by_name[own.name] for own in kind.own_fields_first()), key=lambda p: p.kind)
+    own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
+    method.__name__ = method.__qualname__ = kind.algorithm
+    method.__doc__ = "\n\n".join([*kind.described(), _RETURNS])
+    vars(method)["__signature__"] = inspect.Signature(
+        [own, *listed], return_annotation="GeoDataFrame"
+    )
+    return method

@@ -1,0 +1,3 @@
+"""What the faces need to know of maps before folium is imported."""
+
+DEFAULT_TILES = "Esri.WorldGrayCanvas"
