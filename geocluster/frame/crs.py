@@ -5,41 +5,40 @@ from typing import Any
 
 import numpy as np
 from pyproj import CRS, Transformer
-from pyproj.exceptions import ProjError
+from pyproj.exceptions import CRSError, ProjError
 
-from ..core.runtime.arrays import Floats
-from ..errors import GeoclusterError, first_offenders
-
-WGS84 = CRS.from_epsg(4326)
+from ..core.runtime.arrays import Bools, Floats, count_true
+from ..errors import GeoclusterError
+from .source import WGS84, Source
+from .tally import Offenders, Tally, judge
 
 _ROUNDING_DEG = 1e-9
-_DECLARE = "If they are projected, say how, as in df.set_crs(32633, allow_override=True) or crs=."
 
 
 def to_degrees(x: Floats, y: Floats, crs: CRS, index: Any) -> tuple[Floats, Floats]:
-    """Longitude and latitude. `index` names the rows in messages."""
+    """Longitude and latitude, or an error that names impossible rows by `index`."""
+    lon, lat, tally = tallied_degrees(x, y, crs, index)
+    judge(tally, Source("degrees", (), crs))
+    return lon, lat
+
+
+def tallied_degrees(x: Floats, y: Floats, crs: CRS, index: Any) -> tuple[Floats, Floats, Tally]:
+    """Longitude and latitude, both NaN where one is missing or impossible."""
     if crs == WGS84:
-        return checked_degrees(x, y, index)
+        return _possible_degrees(x, y, index)
     transformer = _transformer(crs.to_wkt())
-    located = np.isfinite(x) & np.isfinite(y)
-    lon, lat = transformer.transform(x, y)
-    wrong = located & ~((np.abs(lon) <= 540) & (np.abs(lat) <= 90 + _ROUNDING_DEG))
     if crs.is_geographic:
         degrees_per_unit = np.degrees(crs.axis_info[0].unit_conversion_factor)
-        checked_degrees(x * degrees_per_unit, y * degrees_per_unit, index)
-    elif located.any() and not wrong.any():
-        # PROJ turns nonsense into plausible degrees, but then cannot turn it back.
-        rows = np.flatnonzero(located)
-        extremes = rows[[x[rows].argmin(), x[rows].argmax(), y[rows].argmin(), y[rows].argmax()]]
-        back = transformer.transform(lon[extremes], lat[extremes], direction="INVERSE")
-        wrong[extremes] = ~(np.hypot(back[0] - x[extremes], back[1] - y[extremes]) < 1000)
-    if wrong.any():
-        raise GeoclusterError(
-            f"Some coordinates lie outside {crs.name} ({first_offenders(x, wrong, index)}). "
-            "Check the frame's CRS, and correct it with df.set_crs(..., allow_override=True)."
-        )
+        own, _, tally = _possible_degrees(x * degrees_per_unit, y * degrees_per_unit, index)
+        lon, lat = transformer.transform(np.where(np.isnan(own), np.nan, x), y)
+        located = np.isfinite(lon + lat)
+    else:
+        lon, lat = transformer.transform(x, y)
+        outside = _is_outside(x, y, lon, lat, transformer)
+        located = np.isfinite(x + y) & ~outside
+        tally = Tally(x.size, count_true(located), outside_crs=Offenders.of(x, outside, index))
     lon = np.where(lon < -180, lon + 360, np.where(lon > 360, lon - 360, lon))
-    return checked_degrees(lon, lat, index)
+    return np.where(located, lon, np.nan), np.where(located, lat.clip(-90, 90), np.nan), tally
 
 
 def from_degrees(lon: Floats, lat: Floats, crs: CRS | None) -> tuple[Floats, Floats]:
@@ -48,34 +47,49 @@ def from_degrees(lon: Floats, lat: Floats, crs: CRS | None) -> tuple[Floats, Flo
     return _transformer(crs.to_wkt()).transform(lon, lat, direction="INVERSE")
 
 
-def checked_degrees(
-    lon: Floats, lat: Floats, index: Any, names: tuple[Any, Any] | None = None
-) -> tuple[Floats, Floats]:
-    """Refuse impossible degrees. A row that lacks a finite coordinate gets NaN for both."""
-    if lon.size == 0 or (
-        -180 <= lon.min() <= lon.max() <= 360 and -90 <= lat.min() <= lat.max() <= 90
-    ):
-        return lon, lat
-    located = np.isfinite(lon) & np.isfinite(lat)
-    lon, lat = np.where(located, lon, np.nan), np.where(located, lat, np.nan)
-    if (wrong := np.abs(lat) > 90 + _ROUNDING_DEG).any():
-        cure = "Correct or drop those rows." if wrong.sum() < located.sum() / 2 else _DECLARE
-        if np.abs(lon[wrong]).max() <= 90 and np.abs(lat[wrong]).max() <= 360:
-            swap = f'lon="{names[1]}", lat="{names[0]}"' if names else "longitude (x) first"
-            cure = f"Longitude and latitude look swapped: try {swap}."
-            if np.nanmax(np.abs(lon)) > 90:  # Swapping all the rows would be no better.
-                cure = "Longitude and latitude may be swapped in those rows. Correct or drop them."
-        raise _out_of_range("Latitude must be within [-90, 90]", lat, wrong, index, cure)
-    if (wrong := np.abs(lon - 90) > 270 + _ROUNDING_DEG).any():
-        raise _out_of_range("Longitude must be within [-180, 360]", lon, wrong, index, _DECLARE)
-    return lon, lat.clip(-90, 90)
+def crs_of_srid(srid: int) -> CRS:
+    """The CRS that a cell of EWKT or EWKB names."""
+    try:
+        return CRS.from_authority("ESRI" if 100_000 <= srid < 200_000 else "EPSG", str(srid))
+    except CRSError:
+        raise GeoclusterError(
+            f"SRID={srid} is not a known CRS. Give the right one with crs=."
+        ) from None
 
 
-def _out_of_range(rule: str, values: Floats, wrong: Any, index: Any, cure: str) -> GeoclusterError:
-    evidence = f"{wrong.sum():,} of {wrong.size:,} values are not"
-    return GeoclusterError(
-        f"{rule}, but {evidence} ({first_offenders(values, wrong, index)}). {cure}"
+def _possible_degrees(lon: Floats, lat: Floats, index: Any) -> tuple[Floats, Floats, Tally]:
+    west, east = lon.min(initial=0), lon.max(initial=0)
+    if -180 <= west <= east <= 360 and -90 <= lat.min(initial=0) <= lat.max(initial=0) <= 90:
+        return lon, lat, Tally(lon.size, lon.size, parts_spoiled_by_swap=int(max(-west, east) > 90))
+    given = np.isfinite(lon) & np.isfinite(lat)
+    wrong_lat = given & (np.abs(lat) > 90 + _ROUNDING_DEG)
+    wrong_lon = given & ~wrong_lat & (np.abs(lon - 90) > 270 + _ROUNDING_DEG)
+    located = given & ~wrong_lat & ~wrong_lon
+    tally = Tally(
+        lon.size,
+        count_true(located),
+        latitudes=Offenders.of(lat, wrong_lat, index),
+        longitudes=Offenders.of(lon, wrong_lon, index),
+        n_mended_by_swap=count_true(wrong_lat & (np.abs(lon) <= 90) & (np.abs(lat) <= 360)),
+        parts_spoiled_by_swap=int((np.abs(lon[given]) > 90).any()),
     )
+    return np.where(located, lon, np.nan), np.where(located, lat.clip(-90, 90), np.nan), tally
+
+
+def _is_outside(x: Floats, y: Floats, lon: Floats, lat: Floats, transformer: Transformer) -> Bools:
+    """PROJ turns nonsense into plausible degrees, but then cannot turn it back."""
+
+    def goes_astray(rows: Any) -> Bools:
+        back = transformer.transform(lon[rows], lat[rows], direction="INVERSE")
+        return ~(np.hypot(back[0] - x[rows], back[1] - y[rows]) < 1000)
+
+    given = np.isfinite(x + y)
+    outside = given & ~((np.abs(lon) <= 540) & (np.abs(lat) <= 90 + _ROUNDING_DEG))
+    if (rows := np.flatnonzero(given & ~outside)).size:
+        extremes = rows[[x[rows].argmin(), x[rows].argmax(), y[rows].argmin(), y[rows].argmax()]]
+        if goes_astray(extremes).any():
+            outside[rows] = goes_astray(rows)
+    return outside
 
 
 @functools.lru_cache(maxsize=16)

@@ -1,117 +1,156 @@
-"""Finds where a plain table keeps its coordinates."""
+"""Finds where a table keeps its coordinates, and makes every decision about reading them."""
 
-import re
-from collections.abc import Hashable, Iterable
-from typing import Literal, NamedTuple
+from collections import Counter
+from collections.abc import Hashable
+from typing import Any
 
+import numpy as np
 import pandas as pd
-import shapely
+from pyproj import CRS
 
 from ..errors import GeoclusterError, listed
-from .text import PAIR, WKT, is_blank
+from . import pairs, shape_cells
+from .agreement import pair_or_shapes
+from .axis_names import (
+    clustered_places,
+    named_sources,
+    precedence,
+    stated_divisor,
+    states_longitude_first,
+)
+from .geometry import has_geometry
+from .source import WGS84, Kind, Source
+from .text import is_blank, parse_numbers, spread_sample
 
 SAMPLE_ROWS = 200
-
-_LONGITUDE = "longitude|longitud|longitudine|long|lon|lng|längengrad|经度|經度|経度|경도|долгота"
-_LATITUDE = "latitude|latitud|latitudine|lat|breitengrad|纬度|緯度|위도|широта"
-_NAME_RANKS = [  # The best kind of name that a table has is the only kind considered.
-    (rf"(?<![a-z])(?:{_LONGITUDE})(?![a-z])", rf"(?<![a-z])(?:{_LATITUDE})(?![a-z])"),
-    ("longitude|(?:long|lon|lng)$", "latitude|lat$"),
-]
-_PLANAR_RANKS = [
-    ("^(?:x|easting)$", "^(?:y|northing)$"),
-    (
-        r"(?<![a-z])(?:x|easting)(?![a-z])|^x(?=coord)",
-        r"(?<![a-z])(?:y|northing)(?![a-z])|^y(?=coord)",
-    ),
-]
+"""Enough to tell what a column holds."""
 
 
-class Source(NamedTuple):
-    kind: Literal["degrees", "planar", "shapes", "wkt", "pair"]
-    columns: tuple[Hashable, ...]
-    """Longitude and latitude, or the one column that holds both."""
+def find_source(
+    table: pd.DataFrame, lon: Hashable = None, lat: Hashable = None, crs: CRS | None = None
+) -> Source:
+    """The one place that holds coordinates, or an error that says how to name it.
 
-
-def find_source(table: pd.DataFrame, lon: Hashable = None, lat: Hashable = None) -> Source:
-    """The one place that holds coordinates, or an error that lists the columns."""
+    `lon` or `lat` alone names a column that holds both, and says which comes first. `crs`
+    overrides whatever a plain table states.
+    """
+    if lon is not None and lat is not None:
+        columns = existing(table, lon, "lon"), existing(table, lat, "lat")
+        return _with_scale(table, Source("degrees", columns, crs or WGS84))
     if lon is not None or lat is not None:
-        if lon is None or lat is None:
-            raise GeoclusterError(f"Give both lon= and lat=, not lon={lon!r} and lat={lat!r}.")
-        return Source("degrees", (existing(table, lon, "lon"), existing(table, lat, "lat")))
+        return _single_column(table, lon, lat, crs)
+    if has_geometry(table):
+        return Source("geometry", (table.active_geometry_name,), table.crs)
     sources = candidate_sources(table)
-    if len(sources) == 1:
-        return Source(sources[0].kind, tuple(existing(table, c, "lon") for c in sources[0].columns))
-    choices = " or ".join(f"({listed(source.columns)})" for source in sources)
-    problem = f"The coordinates could be {choices}" if sources else "Found no coordinates"
-    raise GeoclusterError(
-        f"{problem}. The columns are {listed(table.columns)}. Name two with lon= and lat=."
-    )
+    if len(sources) != 1:
+        choices = " or ".join(f"({listed(source.columns)})" for source in sources)
+        problem = f"The coordinates could be {choices}" if sources else "Found no coordinates"
+        raise GeoclusterError(
+            f"{problem}. The columns are {listed(table.columns)}. "
+            "Name two with lon= and lat=, or one that holds both with lon= alone."
+        )
+    for name in sources[0].columns:
+        existing(table, name, "lon")
+    source = _decided(table, sources[0], crs)
+    if source.kind != "degrees":
+        return source
+    shapes = [_decided(table, s, crs) for s in _sources_by_content(table) if s.kind != "pair"]
+    return pair_or_shapes(table, source, shapes)
 
 
 def existing(table: pd.DataFrame, name: Hashable, parameter: str) -> Hashable:
-    """Check that exactly one column has this name."""
-    count = sum(column == name for column in table.columns) if isinstance(name, Hashable) else 0
-    if count != 1:
-        problem = f"names {count} columns" if count else "is not a column"
+    """The one column of this name or, failing that, the one that differs from it only in case."""
+    found = [c for c in table.columns if c == name] if isinstance(name, Hashable) else []
+    if not found and isinstance(name, str):
+        found = [c for c in table.columns if isinstance(c, str) and folded(c) == folded(name)]
+    if len(found) != 1:
+        problem = f"names {len(found)} columns" if found else "is not a column"
         raise GeoclusterError(
             f"{parameter}={name!r} {problem}. The columns are {listed(table.columns)}."
         )
-    return name
+    return found[0]
+
+
+def folded(name: Hashable) -> str:
+    """A name without its case or padding."""
+    return str(name).strip().casefold()
 
 
 def candidate_sources(table: pd.DataFrame) -> list[Source]:
     """The equally good candidates of the best kind that the table has."""
-    return (
-        named_sources(table.columns, planar=False)
+    results = clustered_places(table.columns)
+    names = [name for name in table.columns if name not in results]
+    sources = (
+        named_sources(names, planar=False)
         or _sources_by_content(table)
-        or named_sources(table.columns, planar=True)
+        or named_sources(names, planar=True)
+        or named_sources(results, planar=False)
     )
-
-
-def named_sources(columns: Iterable[Hashable], planar: bool) -> list[Source]:
-    """Pairs of names that differ only in the axis, such as `pickup_lng, pickup_lat`."""
-    names = [(column, _words(column)) for column in columns]
-    # Fitted centres are not where the rows are.
-    results = {
-        words.removesuffix(" distance m") for _, words in names if words.endswith(" distance m")
-    }
-    centers = {f"{prefix} center {axis}" for prefix in results for axis in ("lon", "lat")}
-    for patterns in _PLANAR_RANKS if planar else _NAME_RANKS:
-        lons, lats = (
-            [(c, re.sub(p, "*", w)) for c, w in names if re.search(p, w) and w not in centers]
-            for p in patterns
-        )
-        pairs = [(x, y) for x, x_rest in lons for y, y_rest in lats if x_rest == y_rest]
-        if not pairs and len(lons) == len(lats) == 1 and patterns is _NAME_RANKS[0]:
-            pairs = [(lons[0][0], lats[0][0])]
-        if pairs := [(x, y) for x, y in pairs if x != y]:
-            return [Source("planar" if planar else "degrees", pair) for pair in pairs]
-    return []
-
-
-def is_longitude_first(column: Hashable) -> bool:
-    """Whether the name of a column of pairs, such as `lng_lat`, reverses the usual order."""
-    return bool(re.search(rf"(?:{_LONGITUDE})\W*(?:{_LATITUDE})|经纬度|經緯度", _words(column)))
-
-
-def _words(name: Hashable) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
-    without_unit = re.sub(r"\(°?[nsew]?\)|°[nsew]?$", "", spaced.lower())
-    return " ".join(re.findall(r"[^\W_]+", without_unit))
+    foremost = max(map(precedence, sources), default=0)
+    return [source for source in sources if precedence(source) == foremost]
 
 
 def _sources_by_content(table: pd.DataFrame) -> list[Source]:
-    found: dict[str, list[Source]] = {"shapes": [], "wkt": [], "pair": []}
-    for name, column in table.items():
-        if column.dtype.kind != "O":
-            continue
-        sample = column.dropna().head(SAMPLE_ROWS)
-        if len(sample) and isinstance(sample.iloc[0], shapely.Geometry):
-            found["shapes"].append(Source("shapes", (name,)))
-            continue
-        texts = sample[~is_blank(sample)].astype(str).tolist()
-        for source, pattern in (Source("wkt", (name,)), WKT), (Source("pair", (name,)), PAIR):
-            if sum(bool(pattern.match(text)) for text in texts) > len(texts) / 2:
-                found[source.kind].append(source)
-    return found["shapes"] or found["wkt"] or found["pair"]
+    kinds = [(name, _kind_by_content(column)) for name, column in table.items()]
+    found = [Source(kind, (name,)) for name, kind in kinds if kind and kind != "pair"]
+    best = [s for s in found if s.kind == "shapes"] or found
+    called_geometry = [source for source in best if source.columns == ("geometry",)]
+    return called_geometry or best or [Source(kind, (name,)) for name, kind in kinds if kind]
+
+
+def _kind_by_content(column: pd.Series) -> Kind | None:
+    """What most of the first cells are, if they hold whole places."""
+    if column.dtype.kind not in "OUS":
+        return None
+    cells = _filled(column.iloc[:SAMPLE_ROWS])
+    if not cells and len(column) > SAMPLE_ROWS:
+        cells = _filled(spread_sample(column.dropna()))
+    kinds = Counter(map(kind_of_cell, cells))
+    kind = max(filter(None, kinds), key=kinds.__getitem__, default=None)
+    return kind if kind and kinds[kind] > len(cells) / 2 else None
+
+
+def _filled(cells: pd.Series) -> list[Any]:
+    return cells[~is_blank(cells)].tolist()
+
+
+def kind_of_cell(cell: Any) -> Kind | None:
+    """How one cell holds a whole place, if it does."""
+    return shape_cells.kind_of(cell) or ("pair" if pairs.is_pair(cell) else None)
+
+
+def _single_column(table: pd.DataFrame, lon: Hashable, lat: Hashable, crs: CRS | None) -> Source:
+    name = existing(table, lon, "lon") if lat is None else existing(table, lat, "lat")
+    kind = _kind_by_content(table[name])
+    if table[name].dtype.kind in "biuf":
+        raise GeoclusterError(f"Give both lon= and lat=, not lon={lon!r} and lat={lat!r}.")
+    if kind is None or kind == "pair":
+        return Source("pair", (name,), crs or WGS84, longitude_first=lat is None)
+    if lon is None:
+        raise GeoclusterError(f"Shapes have their longitude first, so write lon={name!r}.")
+    return _decided(table, Source(kind, (name,)), crs)
+
+
+def _decided(table: pd.DataFrame, source: Source, crs: CRS | None) -> Source:
+    """Fill in what the source's values must settle."""
+    source, name = source._replace(crs=crs or WGS84), source.columns[0]
+    if len(source.columns) == 2:
+        return _with_scale(table, source)
+    sample = spread_sample(table[existing(table, name, "lon")].dropna())
+    if source.kind != "pair":
+        own = crs or shape_cells.stated_crs(sample, source.kind) or WGS84
+        return source._replace(crs=own, obeys_srid=crs is None)
+    if (stated := states_longitude_first(name)) is not None:
+        return source._replace(longitude_first=stated)
+    if crs is not None and crs.is_projected:
+        raise pairs.doubtful_order(sample, "Projected values do not show it")
+    return source._replace(longitude_first=pairs.is_longitude_first(sample))
+
+
+def _with_scale(table: pd.DataFrame, source: Source) -> Source:
+    """A column such as `latitudeE7` may have been divided already."""
+    if (divisor := stated_divisor(source.columns[0])) == 1:
+        return source
+    values = np.abs(parse_numbers(spread_sample(table[source.columns[0]].dropna()), "lon"))
+    is_scaled = (values > 360).sum() >= ((values > 0) & (values <= 360)).sum()
+    return source._replace(divisor=divisor) if is_scaled else source

@@ -1,22 +1,23 @@
 """One longitude and latitude for each geometry."""
 
-from typing import Any
-
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from pyproj import CRS
 
-from ..core.globe import sphere
-from ..core.runtime.arrays import Floats
+from ..core.runtime.arrays import Floats, Ints
 from ..core.runtime.threads import in_parallel
-from ..errors import warn
-from .crs import WGS84, to_degrees
+from .crs import tallied_degrees
+from .tally import Tally
 
 
-def geometry_degrees(geometry: gpd.GeoSeries) -> tuple[Floats, Floats]:
+def has_geometry(frame: pd.DataFrame) -> bool:
+    return isinstance(frame, gpd.GeoDataFrame) and frame.active_geometry_name in frame.columns
+
+
+def geometry_degrees(shapes: np.ndarray, crs: CRS, index: pd.Index) -> tuple[Floats, Floats, Tally]:
     """Each point's position, and each other shape's centroid. Missing and empty ones get NaN."""
-    shapes, crs = np.asarray(geometry.array), geometry.crs or WGS84
     x, y, is_shape = np.empty(shapes.size), np.empty(shapes.size), np.empty(shapes.size, bool)
 
     def read(start: int, stop: int) -> None:
@@ -25,20 +26,26 @@ def geometry_degrees(geometry: gpd.GeoSeries) -> tuple[Floats, Floats]:
         is_shape[start:stop] = (west < east) | (south < north)
 
     in_parallel(read, shapes.size)
-    rows = np.flatnonzero(is_shape)
-    x[rows] = np.nan
-    lon, lat = to_degrees(x, y, crs, geometry.index)
-    if rows.size:
-        lon[rows], lat[rows] = _centroids(shapes[rows], crs, geometry.index[rows])
-    if geometry.crs is None and np.isfinite(lon).any():
-        warn("The frame has no CRS, so it was read as degrees. Say so with df.set_crs(4326).")
-    return lon, lat
+    if not (rows := np.flatnonzero(is_shape)).size:
+        return tallied_degrees(x, y, crs, index)
+    vertices, owner = shapely.get_coordinates(shapes[rows], return_index=True)
+    vertex_lon, vertex_lat, _ = tallied_degrees(vertices[:, 0], vertices[:, 1], crs, owner)
+    # One vertex stands for each shape in the tally: an impossible one, if it has any.
+    for chosen in np.searchsorted(owner, np.arange(rows.size)), np.isnan(vertex_lon):
+        x[rows[owner[chosen]]], y[rows[owner[chosen]]] = vertices[chosen].T
+    lon, lat, tally = tallied_degrees(x, y, crs, index)
+    centroids = _centroids(
+        shapes[rows], np.nan_to_num(vertex_lon), np.nan_to_num(vertex_lat), owner
+    )
+    lon[rows], lat[rows] = np.where(np.isnan(lon[rows]), np.nan, centroids)
+    return lon, lat, tally
 
 
-def _centroids(shapes: np.ndarray, crs: CRS, index: Any) -> tuple[Floats, Floats]:
+def _centroids(shapes: np.ndarray, lon: Floats, lat: Floats, owner: Ints) -> tuple[Floats, Floats]:
     """Take each centroid on a plane of the shape's own, where there is no antimeridian."""
-    vertices, owner = shapely.get_coordinates(shapes, return_index=True)
-    points = sphere.unit_vectors(*to_degrees(vertices[:, 0], vertices[:, 1], crs, index[owner]))
+    from ..core.globe import sphere  # It loads Numba, which reading points does not need.
+
+    points = sphere.unit_vectors(lon, lat)
     starts = np.searchsorted(owner, np.arange(shapes.size))
     centers = np.add.reduceat(points, starts, axis=1) + 1e-12 * points[:, starts]
     centers /= np.linalg.norm(centers, axis=0)

@@ -1,5 +1,6 @@
 """Where the rows are, whatever holds them: a GeoDataFrame, a plain table or an array."""
 
+import operator
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
@@ -9,13 +10,16 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
-from ..core.globe import sphere
-from ..core.runtime.arrays import Floats, Points, count_true
+from ..core.runtime.arrays import Bools, Floats, Points, count_true
 from ..errors import GeoclusterError
-from .crs import WGS84, checked_degrees, to_degrees
-from .finder import Source, find_source, is_longitude_first
-from .geometry import geometry_degrees
-from .text import PAIR, parse_numbers, parse_wkt, report_unreadable
+from .crs import tallied_degrees, to_degrees
+from .finder import find_source
+from .geometry import geometry_degrees, has_geometry
+from .pairs import read_pairs
+from .shape_cells import read_shapes
+from .source import WGS84, Source
+from .tally import Tally, judge
+from .text import is_blank, parse_numbers
 
 
 class Places(NamedTuple):
@@ -34,45 +38,61 @@ class Places(NamedTuple):
         return count_true(self.lat[self.lon == 0] == 0)
 
     def points(self, rows: Any = slice(None)) -> Points:
+        from ..core.globe import sphere  # It loads Numba, which reading does not need.
+
         return sphere.unit_vectors(self.lon[rows], self.lat[rows])
 
 
 def locate(data: Any, lon: Hashable = None, lat: Hashable = None) -> Places:
+    """Find, read and check the coordinates."""
     if isinstance(data, gpd.GeoSeries):
-        return Places(*geometry_degrees(data), data.array)
+        data, lon, lat = gpd.GeoDataFrame(geometry=data.rename("geometry")), None, None
     if not isinstance(data, pd.DataFrame):
         return _locate_array(data)
-    if lon is None and lat is None and has_geometry(data):
-        return locate(data.geometry)
     return locate_table(data, find_source(data, lon, lat))
 
 
-def locate_table(table: pd.DataFrame, source: Source, crs: CRS | None = None) -> Places:
-    """Read the coordinates of a plain table. Without a `crs` they must be degrees."""
-    first = table[source.columns[0]]
-    if source.kind in ("shapes", "wkt"):
-        shapes = parse_wkt(first) if source.kind == "wkt" else first
-        geometry = gpd.GeoSeries(shapes, index=table.index)
-        report_unreadable((first, geometry.isna().to_numpy()))
-        return locate(geometry if geometry.crs else geometry.set_crs(crs or WGS84))
-    names = None
-    if source.kind == "pair":
-        parts = first.astype("string").str.extract(PAIR)
-        east = 0 if is_longitude_first(first.name) else 1
-        x, y = parse_numbers(parts[east], "lon"), parse_numbers(parts[1 - east], "lat")
-        report_unreadable((first, np.isnan(x + y)))
+def locate_table(table: pd.DataFrame, source: Source) -> Places:
+    """Read and check a whole table."""
+    places, tally = read_places(table, source)
+    judge(tally, source)
+    return places
+
+
+def read_places(table: pd.DataFrame, source: Source) -> tuple[Places, Tally]:
+    """Read a table, or any part of one, as its source says. `judge` speaks of what went wrong."""
+    columns, crs = [table[name] for name in source.columns], source.crs or WGS84
+    if source.kind in ("degrees", "planar", "pair"):
+        x, y, failed = _numbers(columns, source)
+        lon, lat, tally = tallied_degrees(x, y, crs, table.index)
+        geometry = None if crs == WGS84 else point_geometry(x, y, crs)
     else:
-        second = table[source.columns[1]]
-        x, y = parse_numbers(first, "lon"), parse_numbers(second, "lat")
-        report_unreadable((first, np.isnan(x)), (second, np.isnan(y)))
-        names = first.name, second.name
-    if crs is None or crs == WGS84:
-        return Places(*checked_degrees(x, y, table.index, names))
-    return Places(*to_degrees(x, y, crs, table.index), point_geometry(x, y, crs))
+        is_own = source.kind == "geometry"
+        geometry = table.geometry.array if is_own else read_shapes(columns[0], source)
+        lon, lat, tally = geometry_degrees(np.asarray(geometry), crs, table.index)
+        if is_own:
+            return Places(lon, lat, geometry), tally
+        failed = [geometry.isna()]
+    unreadable = [_is_unreadable(*each) for each in zip(columns, failed, strict=True)]
+    return Places(lon, lat, geometry), tally + Tally.of_cells(columns, failed, unreadable)
 
 
-def has_geometry(frame: pd.DataFrame) -> bool:
-    return isinstance(frame, gpd.GeoDataFrame) and frame.active_geometry_name in frame.columns
+def _numbers(columns: list[pd.Series], source: Source) -> tuple[Floats, Floats, list[Bools]]:
+    """The coordinates, and for each column its cells that gave no value."""
+    if source.kind == "pair":
+        x, y = read_pairs(columns[0], source.longitude_first)
+        return x, y, [np.isnan(x + y)]
+    x, y = parse_numbers(columns[0], "lon"), parse_numbers(columns[1], "lat")
+    if source.divisor != 1:
+        x, y = x / source.divisor, y / source.divisor
+    return x, y, [np.isnan(x), np.isnan(y)]
+
+
+def _is_unreadable(column: pd.Series, failed: Bools) -> Bools:
+    unreadable = np.array(failed)
+    if unreadable.any():
+        unreadable[failed] = ~is_blank(column[failed])
+    return unreadable
 
 
 def crs_of(frame: pd.DataFrame) -> CRS | None:
@@ -95,7 +115,7 @@ def with_geometry(frame: pd.DataFrame, places: Places) -> gpd.GeoDataFrame:
     if geometry is None:
         geometry = point_geometry(places.lon, places.lat)
     name = "geometry"
-    while name in frame.columns and not _holds_shapes(frame[name]):
+    while name in frame.columns and not _are_same_shapes(frame[name], geometry):
         name += "_"
     copy[name] = geometry
     result = gpd.GeoDataFrame(copy, geometry=name, copy=False)
@@ -103,8 +123,9 @@ def with_geometry(frame: pd.DataFrame, places: Places) -> gpd.GeoDataFrame:
     return result
 
 
-def _holds_shapes(column: pd.Series) -> bool:
-    return column.dtype.kind == "O" and bool(shapely.is_geometry(column.to_numpy(object)).any())
+def _are_same_shapes(column: pd.Series, geometry: Any) -> bool:
+    given = np.asarray(column.notna())
+    return all(map(operator.is_, column.to_numpy(object)[given], np.asarray(geometry)[given]))
 
 
 def _locate_array(data: Any) -> Places:
@@ -117,5 +138,5 @@ def _locate_array(data: Any) -> Places:
             "Expected a GeoDataFrame, a table with coordinate columns, or an (n, 2) array of "
             f"longitude and latitude, not {type(data).__name__} of shape {degrees.shape}."
         )
-    lon, lat = checked_degrees(degrees[:, 0].copy(), degrees[:, 1].copy(), range(len(degrees)))
-    return Places(lon, lat)
+    x, y = degrees[:, 0].copy(), degrees[:, 1].copy()
+    return Places(*to_degrees(x, y, WGS84, range(len(degrees))))

@@ -1,18 +1,13 @@
-"""From a grid of text to a table: finding the header, and typing each column without harm."""
+"""From a grid of text to a table: typing each column without harm."""
 
-import re
-from collections.abc import Hashable, Sequence
-from itertools import zip_longest
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..frame.finder import candidate_sources, named_sources
 from ..frame.text import COULD_BE_THOUSANDS
-
-HEADER_SEARCH_ROWS = 60
 
 _MISSING = pa.array(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "-"])
 _TRUE, _FALSE = pa.array(["True", "TRUE", "true"]), pa.array(["False", "FALSE", "false"])
@@ -22,55 +17,23 @@ _DECIMAL = r"^-?((0|[1-9][0-9]{0,14})(\.[0-9]+)?|\.[0-9]+|[0-9](\.[0-9]+[eE][-+]
 _SPACES = " \u00a0\u202f"
 
 
-def find_header(rows: Sequence[Sequence[str]], lon: Hashable, lat: Hashable) -> int | None:
-    """The row that names coordinates, or else the one above those that hold some."""
-    naming = [number for number, row in enumerate(rows) if _names_coordinates(row, lon, lat)]
-    if naming:  # A title may speak of longitude too, but is not as wide as the table.
-        return max(naming, key=lambda number: (_width(rows[number]), -number))
-    if lon is None and lat is None and rows:
-        widest = widest_row(rows)
-        below = pd.DataFrame(dict(enumerate(zip_longest(*rows[widest + 1 :]))), dtype=object)
-        if candidate_sources(below):
-            return widest
-    return None
-
-
-def _names_coordinates(row: Sequence[str], lon: Hashable, lat: Hashable) -> bool:
-    names = [cell.strip() for cell in row]
-    if lon is not None or lat is not None:
-        return lon in names or lat in names
-    is_data = any(re.fullmatch(r"-?\d+[.,]\d{3,}", name) for name in names)
-    return not is_data and bool(coordinate_names(names))
-
-
-def coordinate_names(names: Sequence[str]) -> set[Hashable]:
-    """The names that would be taken for coordinates."""
-    pairs = named_sources(names, planar=False) or named_sources(names, planar=True)
-    return {name for pair in pairs for name in pair.columns}
-
-
-def _width(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def widest_row(rows: Sequence[Sequence[str]]) -> int:
-    """The first row that is nearly as full as any, which a title is not."""
-    widths = [_width(row) for row in rows]
-    return next(number for number, width in enumerate(widths) if 3 * width >= 2 * max(widths))
-
-
 def typed(column: pa.ChunkedArray, decimal_comma: bool = False) -> Any:
-    """Numbers or booleans if that is what all the text is, and otherwise the text."""
+    """Numbers or booleans if that is what all the text is, and otherwise the text, unpadded."""
     sample = _parsed(column[:200], decimal_comma)
     parsed = _parsed(column, decimal_comma) if sample is not None else None
     if parsed is None or parsed.null_count == len(parsed):
-        return column.to_pandas()
+        return unpadded(column).to_pandas()
     nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
     return parsed.to_pandas(types_mapper=nullable.get if parsed.null_count else None)
 
 
+def unpadded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    text = pc.utf8_trim_whitespace(column)
+    return pc.if_else(blank, None, text) if pc.any(blank := pc.equal(text, "")).as_py() else text
+
+
 def _parsed(column: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray | None:
-    text = pc.ascii_trim_whitespace(column)
+    text = unpadded(column)
     if pc.any(missing := pc.is_in(text, _MISSING)).as_py():
         text = pc.if_else(missing, None, text)
     if _all_match(text, _WHOLE):
@@ -100,9 +63,12 @@ def _with_local_marks(text: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedA
 
 
 def _is_grouped(text: pa.ChunkedArray, marks: str, point: str) -> bool:
-    """Like 1,200.5 or 1 200,5. With spaces alone, they could be telephone numbers."""
+    """Like 1,200.5 or 1 146, but not like telephone numbers, which are long and all as long."""
     pattern = f"^-?(0|[1-9][0-9]{{0,2}}({marks}[0-9]{{3}})*)([{point}][0-9]+)?$"
-    return _all_match(text, pattern) and _any_match(text, marks) and _any_match(text, "[,.]")
+    if not (_all_match(text, pattern) and _any_match(text, marks)):
+        return False
+    lengths = pc.min_max(pc.utf8_length(text)).as_py()
+    return _any_match(text, "[,.]") or not len("12 345 678") <= lengths["min"] == lengths["max"]
 
 
 def _any_match(text: pa.ChunkedArray, pattern: str) -> bool:

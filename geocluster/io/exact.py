@@ -1,11 +1,14 @@
 """Typed values from Parquet, GIS files and JSON, as columns that keep every one of them."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+
+from .plain import encodable
 
 EXACT = {"integer_object_nulls": True}
 """For Arrow's `to_pandas`, which would otherwise turn whole numbers beside a blank into floats."""
@@ -25,6 +28,13 @@ def with_exact_blanks(frame: pd.DataFrame, schema: pa.Schema) -> pd.DataFrame:
     return frame
 
 
+def rows_to_table(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
+    """Records, each of which may lack some of the keys."""
+    names = dict.fromkeys(chain.from_iterable(rows))
+    columns = {name: column_of([row.get(name) for row in rows]) for name in names}
+    return pd.DataFrame(columns, pd.RangeIndex(len(rows)), copy=False)
+
+
 def column_of(values: Sequence[Any]) -> pd.Series:
     """Python's values, with None for blanks. A column of mixed kinds keeps each as it is."""
     kinds = set(map(type, values))
@@ -37,7 +47,7 @@ def column_of(values: Sequence[Any]) -> pd.Series:
     if float in kinds and kinds <= {int, float} and largest <= 2**53:
         return pd.Series(values, dtype=np.float64)
     if kinds == {str}:
-        return pd.Series(values)
+        return pd.Series([value and encodable(value) for value in values])
     return pd.Series(np.fromiter(values, object, len(values)), dtype=object)
 
 

@@ -1,7 +1,6 @@
 """`geocluster.read`: any file of places, as a GeoDataFrame."""
 
 import os
-import zipfile
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
@@ -9,23 +8,22 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import pyogrio
-from pyogrio.errors import DataLayerError, DataSourceError
+import shapely
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from ..errors import GeoclusterError, warn
+from ..frame.crs import tallied_degrees
 from ..frame.finder import find_source
-from ..frame.places import has_geometry, locate_table, with_geometry
-from ..frame.records import restore
-from ..frame.text import Axis, is_blank, parse_numbers
-from .delimited import read_delimited
-from .geopackage import records_in
-from .limits import MAX_BYTES, check_size
-from .parquet import read_parquet
-from .spreadsheet import choose, read_spreadsheet, warn_of_others
-
-_DEFAULT_ENCODING = "utf-8-sig"
+from ..frame.places import Places, has_geometry, point_geometry, read_places, with_geometry
+from ..frame.shape_cells import stated_crs
+from ..frame.source import WGS84, Source
+from ..frame.tally import FEW, judge
+from ..frame.text import Axis, is_blank, parse_numbers, spread_sample
+from .formats import load
+from .plain import distinct
+from .request import UTF8, Request
+from .text_file import EncodingError
 
 
 def read(
@@ -34,46 +32,51 @@ def read(
     lat: str | None = None,
     crs: Any = None,
     sheet: str | int | None = None,
-    encoding: str = _DEFAULT_ENCODING,
+    encoding: str = UTF8,
 ) -> gpd.GeoDataFrame:
     """Read a table or a GIS file of places.
 
-    Takes CSV and TSV (also gzipped), xlsx, xls, ods, Parquet, GeoParquet, and what GDAL reads:
-    GeoJSON, GeoPackage, a zipped shapefile, GPX, KML. A row with no usable coordinates is kept,
-    with no geometry.
+    Goes by the ending: CSV, TSV, JSON and GeoJSON (also gzipped), xlsx, xls, ods, Parquet,
+    GeoPackage, a shapefile, GPX, KML, or a zip of one of them. A row with no usable coordinates
+    is kept, with no geometry.
 
     Parameters
     ----------
     lon, lat
-        The coordinate columns, if they cannot be found by name or content.
+        The coordinate columns, if they cannot be found by name or content. One of them alone
+        names a column that holds both, and says which comes first.
     crs
         The coordinate reference system of a table that is not in degrees. It overrides a file's.
     sheet
-        The name or position of a workbook's sheet, or of a GIS file's layer.
+        The name or position of a workbook's sheet, a GIS file's layer or a zip's file.
     encoding
         How the text was saved, such as "gbk", "cp1252" or "utf-16". It is never guessed.
     """
-    file, declared = Path(path).expanduser(), _parse_crs(crs)
-    _check_readable(file)
-    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
-    if suffix in (".csv", ".tsv", ".txt", ".tab"):
-        table = read_delimited(file, encoding, lon, lat)
-    elif suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-        table = read_spreadsheet(file, sheet, lon, lat)
-    elif suffix in (".parquet", ".geoparquet", ".pq"):
-        table = read_parquet(file)
-    else:
-        table = _read_gis(file, sheet, encoding)
-    if has_geometry(table) and lon is None and lat is None:
-        if len(table) and table.geometry.isna().all():
-            warn(
-                f"No row of {file.name} has a geometry that can be read. In GeoJSON, coordinates "
-                "must be numbers, not text. If columns hold them, name those with lon= and lat=."
-            )
-        return table if declared is None else table.set_crs(declared, allow_override=True)
-    plain = pd.DataFrame(table)
-    plain.attrs = table.attrs
-    return _located(plain, lon, lat, declared)
+    file, request = _existing_file(path), Request(lon, lat, _parse_crs(crs), sheet, encoding)
+    return _placed(load(file, request), file, request)
+
+
+def read_side_file(path: str | os.PathLike[str], crs: Any, encoding: str) -> gpd.GeoDataFrame:
+    """Read a second file with the options of the first, wherever it has none of its own."""
+    table, request = read_table(path, encoding), Request()
+    if (other := _parse_crs(crs)) is not None and not _has_own_crs(table, other):
+        request = request._replace(crs=other)
+    return _placed(table, Path(path), request)
+
+
+def read_table(path: str | os.PathLike[str], encoding: str) -> pd.DataFrame:
+    """Read a second file, which needs no coordinates. `encoding` serves if its own does not."""
+    file = _existing_file(path)
+    try:
+        return load(file, Request())
+    except EncodingError:
+        return load(file, Request(encoding=encoding))
+
+
+def _existing_file(path: str | os.PathLike[str]) -> Path:
+    if not (file := Path(path).expanduser()).exists():
+        raise FileNotFoundError(f"There is no file {str(file)!r}.")
+    return file.absolute()
 
 
 def _parse_crs(crs: Any) -> CRS | None:
@@ -85,67 +88,88 @@ def _parse_crs(crs: Any) -> CRS | None:
         ) from None
 
 
-def _check_readable(path: Path) -> None:
-    if not path.exists():
-        raise FileNotFoundError(f"There is no file {str(path)!r}.")
-    size = sum(part.stat().st_size for part in (path.rglob("*") if path.is_dir() else [path]))
-    if size <= MAX_BYTES and zipfile.is_zipfile(path):
-        try:
-            with zipfile.ZipFile(path) as archive:
-                size = sum(member.file_size for member in archive.infolist())
-        except zipfile.BadZipFile as error:
-            raise GeoclusterError(f"{path.name} is damaged: {error}.") from None
-    check_size(path, size)
+def _has_own_crs(table: pd.DataFrame, other: CRS) -> bool:
+    """It states one that its values fit, or has degrees where the other is projected."""
+    source, sample = find_source(table), spread_sample(table)
+    tally = read_places(sample, source)[1]
+    is_shapes = source.kind in ("geometry", "shapes", "wkt", "wkb")
+    states_one = is_shapes and stated_crs(sample[source.columns[0]], source.kind) is not None
+    return tally.n_located >= tally.n_impossible and (states_one or other.is_projected)
 
 
-def _read_gis(path: Path, sheet: str | int | None, encoding: str) -> pd.DataFrame:
-    options = {} if encoding == _DEFAULT_ENCODING else {"encoding": encoding}
-    try:
-        names = _layers(path, sheet)
-        layers = [pyogrio.read_dataframe(path, name, **options) for name in names]
-        frame = pd.concat(layers, ignore_index=True)
-        if records := records_in(pyogrio.read_info(path, names[0])):
-            restore(frame, records)
-        return frame
-    except UnicodeError:
-        raise GeoclusterError(
-            f'The text in {path.name} is not {encoding}. Give encoding=, such as "gbk" or "cp1252".'
-        ) from None
-    except (DataSourceError, DataLayerError) as error:
-        raise GeoclusterError(
-            f"Cannot read {path.name} as a GIS file ({str(error).partition(';')[0]}). "
-            "A table needs a name that ends in .csv, .tsv, .xlsx, .xls, .ods or .parquet."
-        ) from None
+def _placed(table: pd.DataFrame, file: Path, request: Request) -> gpd.GeoDataFrame:
+    is_named = request.lon is not None or request.lat is not None
+    if has_geometry(table) and not is_named:
+        frame = _with_own_geometry(table, file, request.crs)
+    else:
+        frame = _with_found_geometry(table, request)
+    if frame.crs is not None and frame.crs.is_projected and _looks_like_degrees(frame):
+        problem = f"The coordinates of {file.name} all lie within ±180 and ±90, as degrees do"
+        if request.crs is not None:
+            raise GeoclusterError(
+                f"{problem}, but crs= says {frame.crs.name}. Read it with crs=4326. If they are "
+                "projected after all, then call set_crs(..., allow_override=True)."
+            )
+        warn(f"{problem}, but it says {frame.crs.name}. If they are degrees, give crs=4326.")
+    return frame
 
 
-def _layers(path: Path, sheet: str | int | None) -> list[str]:
-    layers, suffix = pyogrio.list_layers(path), path.suffix.lower()
-    names = list(layers[:, 0])
-    if sheet is not None:
-        return [choose(names, sheet, path)]
-    if len(names) > 1:
-        names = [name for name, shape in layers if shape and _has_rows(path, name)] or names[:1]
-    if suffix == ".gpx":  # The other layers are other views of its tracks.
-        return [name for name in names if name.endswith("points")][:1] or names
-    if suffix in (".kml", ".kmz"):  # Its layers are only folders.
-        return names
-    warn_of_others(names, path)
-    return names[:1]
+def _looks_like_degrees(frame: gpd.GeoDataFrame) -> bool:
+    def fits(shapes: gpd.GeoSeries) -> bool:
+        return not (np.abs(shapely.bounds(shapes.array)) > [180, 90, 180, 90]).any()
+
+    shapes = frame.geometry
+    return fits(spread_sample(shapes)) and fits(shapes) and not shapes.isna().all()
 
 
-def _has_rows(path: Path, layer: str) -> bool:
-    return bool(pyogrio.read_info(path, layer, force_feature_count=True)["features"])
+def _with_own_geometry(frame: gpd.GeoDataFrame, file: Path, crs: CRS | None) -> gpd.GeoDataFrame:
+    if len(frame) and frame.geometry.isna().all():
+        warn(
+            f"No row of {file.name} has a geometry. "
+            "If columns hold the coordinates, name those with lon= and lat=."
+        )
+    frame = frame if crs is None else frame.set_crs(crs, allow_override=True)
+    if frame.crs is None or frame.crs.is_geographic:
+        # Of a box's two corners, the one that is farther out. Many impossible rows stay as they
+        # are, for the user to mend.
+        west, south, east, north = shapely.bounds(frame.geometry.array).T
+        x, y = np.where(west < -180, west, east), np.where(south < -90, south, north)
+        lon, _, tally = tallied_degrees(x, y, WGS84, frame.index)
+        if 0 < tally.n_impossible < FEW * len(frame):
+            judge(tally, Source("geometry", ()), forgiving=True)
+            frame.loc[np.isnan(lon), frame.active_geometry_name] = None
+    return frame
 
 
-def _located(
-    table: pd.DataFrame, lon: Hashable, lat: Hashable, crs: CRS | None
-) -> gpd.GeoDataFrame:
-    source = find_source(table, lon, lat)
-    table.columns = _distinct(table.columns)
+def _with_found_geometry(loaded: pd.DataFrame, request: Request) -> gpd.GeoDataFrame:
+    table = pd.DataFrame(loaded)
+    table.attrs = loaded.attrs
+    source = find_source(table, request.lon, request.lat, request.crs)
+    if not table.columns.is_unique:
+        table.columns = distinct(table.columns)
     if len(source.columns) == 2:
         _make_numeric(table, source.columns[0], "lon")
         _make_numeric(table, source.columns[1], "lat")
-    return with_geometry(table, locate_table(table, source, crs))
+    places, tally = read_places(table, source)
+    judge(tally, source, forgiving=True)
+    if request.crs is None and "easting" in str(source.columns[0]).lower() and tally.n_located:
+        warn(f"{source.columns[0]!r} was read as degrees. If it is projected, give crs=.")
+    if places.geometry is None:
+        places = places._replace(geometry=point_geometry(places.lon, places.lat))
+    elif tally.n_impossible:
+        places.geometry[~places.located] = None
+    _make_room(table, source, places, is_whole=not (tally.n_unreadable or tally.n_impossible))
+    return with_geometry(table, places)
+
+
+def _make_room(table: pd.DataFrame, source: Source, places: Places, is_whole: bool) -> None:
+    """Free the name `geometry` for the places, where that loses nothing."""
+    if source.columns == ("geometry",) and source.kind != "pair" and is_whole:
+        table["geometry"] = places.geometry
+    elif "geometry" in table and table["geometry"].dtype == "geometry":
+        own = table.pop("geometry").array
+        if not (own.isna() | shapely.equals_exact(own, places.geometry)).all():
+            table[distinct([*table.columns, "shape"])[-1]] = own
 
 
 def _make_numeric(table: pd.DataFrame, name: Hashable, axis: Axis) -> None:
@@ -154,12 +178,3 @@ def _make_numeric(table: pd.DataFrame, name: Hashable, axis: Axis) -> None:
         numbers = parse_numbers(table[name], axis)
         if is_blank(table[name][np.isnan(numbers)]).all():
             table[name] = numbers
-
-
-def _distinct(names: pd.Index) -> list[Hashable]:
-    distinct: list[Hashable] = []
-    for name in names:
-        while name in distinct:
-            name = f"{name}_"
-        distinct.append(name)
-    return distinct

@@ -1,96 +1,118 @@
-"""Excel and OpenDocument workbooks."""
+"""Reading Excel and OpenDocument workbooks."""
 
 import datetime
-from collections.abc import Hashable, Sequence
+import zipfile
+import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
-from ..errors import GeoclusterError, listed, warn
+from ..errors import GeoclusterError
 from ..frame.records import restore
 from ..frame.text import has_doubtful_points
-from .cells import HEADER_SEARCH_ROWS, find_header, table_of, typed, widest_row
+from .cells import table_of, typed, unpadded
+from .header import HEADER_SEARCH_ROWS, Header, angle_names, find_header
+from .request import Request, choose, first_of
+from .stray_cells import check_compact
 from .xlsx_mark import OWN_SHEETS, mark_of
 
 
-def read_spreadsheet(
-    path: Path, sheet: str | int | None, lon: Hashable, lat: Hashable
-) -> pd.DataFrame:
-    if (mark := mark_of(path)) and sheet is None:
-        sheet = "points"
+def read_spreadsheet(path: Path, request: Request) -> pd.DataFrame:
+    mark = mark_of(path)
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            rows, header = _choose_sheet(workbook, path, sheet, lon, lat)
-    except CalamineError as error:
+            is_ours = mark or set(OWN_SHEETS) <= set(workbook.sheet_names)
+            if request.sheet is None and is_ours and "points" in workbook.sheet_names:
+                request = request._replace(sheet="points")
+            sheet, header = _choose_sheet(workbook, path, request)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError) as error:
         raise GeoclusterError(
             f"{path.name} is not a workbook that can be opened ({error}). "
             "Save it again as xlsx or CSV."
         ) from None
-    names = [_text(cell) for cell in rows[header]]
-    columns = list(zip(*rows[header + 1 :], strict=True)) or [()] * len(names)
-    table = table_of(names, [_column(cells) for cells in columns])
-    if mark and sheet == "points":
+    rows = [row for row in _rows(sheet)[header.first_row :] if row.count("") < len(row)]
+    columns = list(zip(*rows, strict=True)) or [()] * len(header.names)
+    angles = angle_names(header.names, request)
+    named = zip(header.names, columns, strict=True)
+    table = table_of(header.names, [_column(cells, name in angles) for name, cells in named])
+    if mark and sheet.name == "points":
         restore(table, mark.records)
     return table
 
 
-def choose(names: Sequence[str], sheet: str | int, path: Path) -> str:
-    """A sheet or layer by its name, or by its position from 0."""
-    if sheet in names:
-        return str(sheet)
-    if str(sheet).isdecimal() and int(sheet) < len(names):
-        return names[int(sheet)]
-    raise GeoclusterError(f"{path.name} has no sheet={sheet!r}. It has {listed(names)}.")
-
-
-def warn_of_others(names: Sequence[str], path: Path) -> None:
-    if len(names) > 1:
-        others = listed(names[1:])
-        warn(f"Read only {names[0]!r} of {path.name}, and not {others}. Choose with sheet=.")
-
-
 def _choose_sheet(
-    workbook: CalamineWorkbook, path: Path, sheet: str | int | None, lon: Hashable, lat: Hashable
-) -> tuple[list[list[Any]], int]:
-    """The rows of the first visible sheet with coordinates, and the position of its header."""
+    workbook: CalamineWorkbook, path: Path, request: Request
+) -> tuple[CalamineSheet, Header]:
+    """The first visible sheet with coordinates, or else the first with anything."""
     names = [
         about.name
         for about in workbook.sheets_metadata
         if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet
     ]
-    if sheet is not None or names == OWN_SHEETS:
-        names = [choose(workbook.sheet_names, "points" if sheet is None else sheet, path)]
-    located, others = {}, {}
+    if request.sheet is not None:
+        names = [choose(workbook.sheet_names, request.sheet, path)]
+    filled = {}
     for name in names:
-        content = workbook.get_sheet_by_name(name, load_merged_cells=False)
-        if rows := content.to_python(nrows=HEADER_SEARCH_ROWS):
-            head = [[_text(cell) for cell in row] for row in rows]
-            if (header := find_header(head, lon, lat)) is None:
-                others[name] = content, widest_row(head)
-            else:
-                located[name] = content, header
-    if not located and not others:
+        sheet = _loaded(workbook, name, path)
+        if head := [list(map(_text, row)) for row in _rows(sheet, HEADER_SEARCH_ROWS)]:
+            filled[name] = sheet, find_header(head, request)
+    if not filled:
         raise GeoclusterError(f"{path.name} is empty.")
-    warn_of_others(list(located), path)
-    content, header = next(iter((located or others).values()))
-    return content.to_python(), header
+    located = [name for name, (_, header) in filled.items() if header.leads_to_places]
+    return filled[first_of(located or list(filled)[:1], path)]
+
+
+def _loaded(workbook: CalamineWorkbook, name: str, path: Path) -> CalamineSheet:
+    if zipfile.is_zipfile(path):
+        check_compact(path, name)
+    return workbook.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+
+
+def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[Any]]:
+    """The cells, with a merged one's value all over its range."""
+    rows = sheet.to_python(nrows=most)
+    try:
+        merges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return rows
+    first_row, first_column = sheet.start or (0, 0)
+    for (top, left), (bottom, right) in merges:
+        top, left = top - first_row, left - first_column
+        right = min(right - first_column + 1, sheet.width)
+        # What spans the whole sheet is a title or a note, and no value of any column.
+        if 0 <= top < len(rows) and 0 <= left < right and right - left < sheet.width:
+            for row in rows[top : bottom - first_row + 1]:
+                row[left:right] = [rows[top][left]] * (right - left)
+    return rows
 
 
 def _text(cell: Any) -> str:
     """Workbooks keep every number as a float."""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip("\n")
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def _column(cells: Sequence[Any]) -> pd.Series:
+def _column(cells: Sequence[Any], holds_angles: bool) -> pd.Series:
+    if set(map(type, cells)) == {float} and (np.array(cells) % 1).any():
+        return pd.Series(cells)
     kinds = {type(cell) for cell in cells if cell != ""}
     if kinds and kinds <= {datetime.date, datetime.datetime}:
         return pd.to_datetime(pd.Series([cell or None for cell in cells]))
-    texts = [text if (text := _text(cell)).strip() else None for cell in cells]
-    if str in kinds:  # Only a cell of text can have a point for thousands.
+    texts = pa.chunked_array([list(map(_text, cells))], pa.string())
+    if str in kinds:  # Only a cell of text can have a point or a comma that is in doubt.
         words = pd.Series([cell for cell in cells if cell and isinstance(cell, str)])
-        if has_doubtful_points(words):
-            return pd.Series(texts)
-    return typed(pa.chunked_array([texts], pa.string()))
+        if holds_angles or has_doubtful_points(words):
+            return unpadded(texts).to_pandas()
+    return typed(texts)

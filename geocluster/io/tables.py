@@ -8,8 +8,10 @@ import pandas as pd
 import shapely
 
 from ..errors import GeoclusterError, holding_warnings
-from ..frame.finder import named_sources
-from ..frame.places import Places, has_geometry, locate
+from ..frame.axis_names import named_sources
+from ..frame.finder import find_source
+from ..frame.places import Places, has_geometry, locate, read_places
+from ..frame.tally import judge
 from ..frame.text import Axis, parse_numbers
 from .plain import as_text, geometry_name_in, with_index_as_columns
 
@@ -56,7 +58,9 @@ def _has_own_degrees(table: pd.DataFrame, places: Places) -> bool:
 def _leads_to(table: pd.DataFrame, places: Places) -> bool:
     """Whether `read` would find these places in the table."""
     try:
-        found = locate(table)
+        source = find_source(table)
+        found, tally = read_places(table, source)
+        judge(tally, source, forgiving=True)
     except GeoclusterError:
         return False
     return _are_same(found.lon, places.lon) and _are_same(found.lat, places.lat)

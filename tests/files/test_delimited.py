@@ -1,15 +1,18 @@
+"""Tables as people and spreadsheets save them."""
+
 import gzip
-import zipfile
+import subprocess
+import sys
+import warnings
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import shapely
 
 from geocluster import GeoclusterError, GeoclusterWarning, read
-from geocluster.io import limits, reader
-
-from .. import shapes
+from geocluster.io.reader import read_table
 
 POINTS = [[121.5, 31.24], [-70.25, -33.5]]
 CLEAN = """name,zip,country,rooms,lat,lon
@@ -20,15 +23,6 @@ SEMICOLONS = """name;zip;country;rooms;lat;lon
 Café, Bar;01234;NA;12;31,24;121,5
 Inn;20000;CN;;-33,5;-70,25
 """
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="places.csv"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return save
 
 
 def assert_clean(frame):
@@ -160,6 +154,8 @@ def test_empty_and_unreadable_coordinates_keep_their_rows(saved):
         ('lat,lon,name\n1.5,2.5,"Inn\n1.6,2.6,Bar\n', "quote before 'Inn' is not closed"),
         ('name,lat,lon\n"Inn,1.5,2.5\nBar,1.6,2.6\n', "is not closed"),
         ("", "is empty"),
+        ("name;a;b\nx;1,5;2,5\ny;1,25;2,25\n", "The columns are 'name', 'a', 'b'\\."),
+        ("52.52,13.41\n52.53,13.42\n", "The columns are 'column_1', 'column_2'\\."),
     ],
 )
 def test_a_doubtful_file_names_the_cause(saved, text, message):
@@ -199,44 +195,6 @@ def test_workbooks(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name",
-    ["a.geojson", "a.gpkg", "a.shp.zip", "a.kml", "a.gpx", "a.parquet", "plain.parquet", "a.ods"],
-)
-def test_other_formats(tmp_path, name):
-    frame, path = shapes.frame(np.array(POINTS), name=["007", "NA"]), tmp_path / name
-    table = pd.DataFrame(POINTS, columns=["lon", "lat"]).assign(name=frame["name"])
-    if name.endswith("parquet"):
-        (frame if name == "a.parquet" else table).to_parquet(path)
-    elif name.endswith("ods"):
-        reader.pyogrio.write_dataframe(table, path)
-    else:
-        frame.to_file(path, driver="ESRI Shapefile" if name.endswith("zip") else None)
-    back = read(path)
-    assert back.get_coordinates().to_numpy().tolist() == POINTS
-    assert back.rename(columns=str.lower)["name"].tolist() == ["007", "NA"]
-
-
-@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.gpkg", "a.csv.gz", "a.docx"])
-def test_a_damaged_file(saved, name):
-    with pytest.raises(GeoclusterError, match=name):
-        read(saved(b"not what it says", name))
-
-
-def test_size_limits_look_inside_archives(saved, tmp_path, monkeypatch):
-    for module in (limits,):
-        monkeypatch.setattr(module, "MAX_BYTES", 5000)
-    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("sheet", CLEAN * 100)
-    for path in (
-        saved(CLEAN * 100),
-        saved(gzip.compress(CLEAN.encode() * 100), "a.csv.gz"),
-        tmp_path / "a.xlsx",
-    ):
-        with pytest.raises(GeoclusterError, match="holds more than"):
-            read(path)
-
-
-@pytest.mark.parametrize(
     ("delimiter", "cells", "expected"),
     [
         (",", ['"1,500"', "12"], [1500, 12]),
@@ -245,6 +203,10 @@ def test_size_limits_look_inside_archives(saved, tmp_path, monkeypatch):
         (";", ["1\u00a0200,25", "80"], [1200.25, 80]),
         (";", ["1,500", "12"], [1.5, 12]),
         (";", ["1.500", "12"], ["1.500", "12"]),
+        (";", ["1 146", "80"], [1146, 80]),
+        (",", ["1\u202f146", "2 500"], [1146, 2500]),
+        (",", [" Mitte\u00a0", "Mitte"], ["Mitte", "Mitte"]),
+        (",", ["617700169958293503", ""], [617700169958293503, pd.NA]),
         (",", ["612 345 678", "699 111 222"], ["612 345 678", "699 111 222"]),
     ],
 )
@@ -264,9 +226,117 @@ def test_a_point_that_could_mark_thousands_is_not_guessed(tmp_path):
         hotels.cluster.kmeans(1, weight="rooms")
 
 
-def test_geojson_whose_coordinates_are_text_is_reported(tmp_path):
-    point = '{"type": "Point", "coordinates": ["121.5", "31.2"]}'
-    feature = f'{{"type": "Feature", "properties": {{}}, "geometry": {point}}}'
-    (tmp_path / "a.geojson").write_text(f'{{"type": "FeatureCollection", "features": [{feature}]}}')
-    with pytest.warns(GeoclusterWarning, match="must be numbers"):
-        assert len(read(tmp_path / "a.geojson")) == 1
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,pool,wifi,wkt\nA,1,0,POINT (10 50)\nB,X,Y,POINT (10 50)\nC,0,1,POINT (10 50)\n",
+        "name,pool,wifi,wkt\nA,N,N,POINT (10 50)\nB,X,Y,\nC,N,N,POINT (10 50)\n",
+        'name,city,at\nA,Hue,"(16.4, 107.5)"\nB,Hue,"(16.4, 107.5)"\nThang Long,Da Lat,\n',
+        'Thang Long,Da Lat,"(11.9, 108.4)"\nB,Hue,"(16.4, 107.5)"\nC,Hue,"(16.4, 107.5)"\n',
+        "Hotels by latitude, longitude\nname,city,wkt\n" + "A,B,POINT (10 50)\n" * 3,
+    ],
+)
+def test_a_row_of_data_is_never_the_header(saved, text):
+    assert len(read(saved(text))) == 3
+
+
+def test_uneven_rows_keep_their_order(saved):
+    text = 'lat,lon,name,note\n1,5,a\n\n2,5,"b\nb",x\n3,5,"c\nc"\n4,5,d,y,,\n5,5,e,z\n6,5\n'
+    frame = read(saved(text))
+    assert frame.lat.tolist() == [1, 2, 3, 4, 5, 6]
+    assert frame["name"].dropna().tolist() == ["a", "b\nb", "c\nc", "d", "e"]
+
+
+def test_a_pair_after_an_address_of_several_lines(saved):
+    frame = read(saved('name,at\nA,"1 Main St\nSpringfield 94035\n(37.41, -122.05)"\n'))
+    assert frame.get_coordinates().to_numpy().tolist() == [[-122.05, 37.41]]
+
+
+@pytest.mark.parametrize("header", ["store;North;South", ";7;8"])
+def test_a_table_with_no_coordinates(saved, header):
+    table = read_table(saved(f"{header}\nCafé;1,25;12,75\nInn;3;\n".encode("cp1252")), "cp1252")
+    assert list(table)[1:] == header.split(";")[1:]
+    assert table.iloc[0].tolist() == ["Café", 1.25, 12.75]
+
+
+def test_a_cell_of_two_megabytes(saved):
+    circle = shapely.Point(10, 50).buffer(0.01, 15_000)
+    frame = read(saved(f'id,wkt\n1,"{circle.wkt}"\n2,POINT (1 2)\n'))
+    assert frame.geometry[0].equals_exact(circle, 1e-12) and len(frame) == 2
+
+
+def test_names_are_found_in_any_case(saved):
+    frame = read(saved("Title\nEast,North,Rooms\n10.5,50.5,7\n"), lon="east", lat="NORTH")
+    assert frame.cluster.kmeans(1, weight="rooms").get_coordinates().x.tolist() == [10.5]
+    with pytest.raises(GeoclusterError, match="'ab' names 2 columns"):
+        frame.assign(AB=1, Ab=2).cluster.kmeans(1, weight="ab")
+
+
+def test_projected_values_may_have_thousands(saved):
+    frame = read(saved('x,y\n"530,000","180,500"\n'), crs=27700)
+    assert frame.get_coordinates().to_numpy().tolist() == [[530_000, 180_500]]
+
+
+def test_degrees_that_are_said_to_be_projected_get_a_message(saved, towns):
+    with pytest.raises(GeoclusterError, match=r"within ±180 and ±90.*crs=4326"):
+        read(saved("x,y\n-0.12,51.5\n"), crs=27700)
+    with pytest.warns(GeoclusterWarning, match="'easting' was read as degrees"):
+        read(saved("easting,northing\n53,18\n"))
+    towns.set_crs(27700, allow_override=True).to_file("a.gpkg")
+    with pytest.warns(GeoclusterWarning, match="within ±180 and ±90"):
+        read("a.gpkg")
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "bad", "crs"),
+    [
+        ("lon,lat", "-77,-12", "-77,-7616079", None),
+        ("lon,lat", "-77,-12", "777,-12", None),
+        ("id,wkt", "1,POINT (-77 -12)", '2,"LINESTRING (-77 -12, -77 -120)"', None),
+        ("x,y", "500000,5500000", "500000,9e7", 32633),
+    ],
+)
+def test_a_few_impossible_coordinates_cost_only_their_rows(saved, header, good, bad, crs):
+    with pytest.warns(GeoclusterWarning, match="1 of 101 rows have an impossible.*in row 100"):
+        frame = read(saved("\n".join([header, *[good] * 100, bad])), crs=crs)
+    assert frame.geometry.isna().tolist() == [False] * 100 + [True]
+    frame.cluster.to_file("a.csv")
+    with warnings.catch_warnings(action="ignore"):
+        assert read("a.csv").geometry.isna().equals(frame.geometry.isna())
+    with pytest.raises(GeoclusterError, match="in row 99"):
+        read(saved("\n".join([header, *[good] * 99, bad])), crs=crs)
+
+
+def test_merged_cells_fill_their_range():
+    book = openpyxl.Workbook()
+    rows = [["Hotels"], ["city", "place", None, "rooms"], [None, "lon", "lat"]]
+    rows += [["Bonn", 7.1, 50.7, 5], [None, 7.2, 50.7, 6], ["Köln", 6.9, 50.9, 7], ["Source: us"]]
+    for row in [[], *rows]:
+        book.active.append([None, *row])
+    for cells in "B2:E2", "B3:B4", "C3:D3", "E3:E4", "B5:B6", "B8:E8":
+        book.active.merge_cells(cells)
+    book.save("a.xlsx")
+    frame = read("a.xlsx").dropna(subset="geometry")
+    assert frame[["city", "rooms"]].to_numpy().tolist() == [["Bonn", 5], ["Bonn", 6], ["Köln", 7]]
+
+
+def test_a_stray_cell_is_named_and_a_stray_format_is_harmless():
+    book = openpyxl.Workbook()
+    for row in ["lon", "lat"], [7.1, 50.7]:
+        book.active.append(row)
+    book.active["BI1048576"].number_format = "0.0"
+    book.save("a.xlsx")
+    assert len(read("a.xlsx")) == 1
+    book.active["BI1048576"] = "x"
+    book.save("a.xlsx")
+    with pytest.raises(GeoclusterError, match="5 cells, but reaches as far as BI1048576"):
+        read("a.xlsx")
+
+
+def test_reading_csv_imports_nothing_that_it_does_not_use(saved):
+    program = f"import geocluster, sys; geocluster.read('{saved(CLEAN)}'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    heavy = (
+        "pyogrio python_calamine xlsxturbo matplotlib folium scipy sklearn numba pyarrow.parquet"
+    )
+    assert "pyarrow.csv" in loaded and not set(heavy.split()) & set(loaded)

@@ -50,7 +50,9 @@ def test_a_layer_that_gained_a_column_is_the_users(out, release):
 def test_a_gis_that_has_it_open_keeps_its_work_and_sees_ours(out):
     out.cluster.to_file("a.gpkg")
     with closing(sqlite3.connect("a.gpkg")) as viewer:
-        viewer.executescript("PRAGMA journal_mode=wal; CREATE TABLE styles AS SELECT 'red'")
+        viewer.executescript(
+            "PRAGMA journal_mode=wal; CREATE TABLE styles AS SELECT CAST('red' AS TEXT)"
+        )
         out[:20].cluster.to_file("a.gpkg")
         assert viewer.execute("SELECT count(*) FROM points").fetchall() == [(20,)]
     with closing(sqlite3.connect("a.gpkg")) as later:
@@ -67,7 +69,10 @@ def test_an_edit_in_progress_or_meanwhile_is_not_lost(out, monkeypatch):
         with pytest.raises(GeoclusterError, match="locked"):
             out[:20].cluster.to_file("a.gpkg")
         editor.execute("ROLLBACK")
-        for edit, message in ("CREATE TABLE notes(a)", "meanwhile"), ("BEGIN IMMEDIATE", "locked"):
+        for edit, message in (
+            ("CREATE TABLE notes(a TEXT)", "meanwhile"),
+            ("BEGIN IMMEDIATE", "locked"),
+        ):
 
             def write_while_editing(*args, edit=edit, **kwargs):
                 editor.execute(edit)

@@ -30,7 +30,7 @@ def assert_same_shapes(back, frame):
     assert back.to_crs(4326).geom_equals_exact(frame.to_crs(4326), 1e-9, align=False).all()
 
 
-@pytest.mark.parametrize("ending", DATA[:-1])
+@pytest.mark.parametrize("ending", DATA)
 def test_columns_of_any_type(towns, ending):
     odd = {
         "type": (["a", "b"], "a"),

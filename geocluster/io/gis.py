@@ -1,0 +1,143 @@
+"""Reading the layers of a GIS file with GDAL."""
+
+import json
+import re
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from ..errors import GeoclusterError, warn
+from ..frame.records import restore
+from . import shapefile
+from .atomic import scratch_folder
+from .exact import EXACT, with_dates, with_exact_blanks
+from .features import warn_of_lost_features
+from .gdal_input import vetted
+from .geopackage import records_in
+from .plain import distinct
+from .request import Request, choose, first_of
+from .text_file import EncodingError
+
+
+def read_gis(path: Path, request: Request) -> pd.DataFrame:
+    with vetted(path) as source:
+        return _read(source, path, request)
+
+
+def read_json_dialect(
+    document: dict[str, Any], driver: str, path: Path, request: Request
+) -> pd.DataFrame:
+    """TopoJSON or Esri's JSON, with only its own driver, and no CRS that is a link."""
+    crs = document.get("crs")
+    if not (isinstance(crs, dict) and crs.get("type") == "name"):
+        document = {key: value for key, value in document.items() if key != "crs"}
+    with scratch_folder() as folder:
+        (folder / "copy.json").write_text(json.dumps(document), "ascii")
+        return _read(f"{driver}:{folder / 'copy.json'}", path, request)
+
+
+def _read(source: str, path: Path, request: Request) -> pd.DataFrame:
+    """`source` is for GDAL, and `path` for messages."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Non closed ring")  # They are closed below.
+            names = _layers(source, path, request.sheet)
+            layers = [_read_layer(source, name, path, request.encoding) for name in names]
+    except (DataSourceError, DataLayerError, pa.ArrowException, OSError) as error:
+        problem = str(error).partition(";")[0].replace(source, path.name)
+        raise GeoclusterError(f"Cannot read {path.name}: {problem}") from None
+    if len(layers) == 1:
+        frame = layers[0]
+    else:  # A column that one layer lacks must not turn the others' integers into floats.
+        whole = [
+            layer.astype(dict.fromkeys(layer.select_dtypes("integer"), "Int64")) for layer in layers
+        ]
+        frame = pd.concat(whole, ignore_index=True)
+    if path.suffix.lower() == ".kml" and request.sheet is None:
+        n_placemarks = len(re.findall(rb"<(?:\w+:)?Placemark[\s>]", Path(source).read_bytes()))
+        warn_of_lost_features(path, n_placemarks, len(frame), np.empty(0))
+    return frame
+
+
+def _layers(source: str, path: Path, sheet: str | int | None) -> list[str]:
+    layers, ending = pyogrio.list_layers(source), path.suffix.lower()
+    if not (names := list(layers[:, 0])):
+        raise GeoclusterError(f"{path.name} has no layer of features.")
+    if sheet is not None:
+        return [choose(names, sheet, path)]
+    if len(names) == 1:
+        return names
+    counts = {name: _count(source, name) for name, shape in layers if shape}
+    filled = [name for name, count in counts.items() if count] or names[:1]
+    if ending == ".kml":  # Its layers are only folders.
+        return filled
+    if ending != ".gpx":
+        return [first_of(filled, path)]
+    # The layers of lines are only other views of the same points.
+    first, *others = [name for name in filled if name.endswith("points")] or filled[:1]
+    if others:
+        rest = " and ".join(f"{counts[name]:,} {name}" for name in others)
+        warn(
+            f"Read the {counts[first]:,} {first} of {path.name}, and not its {rest}. "
+            "Choose with sheet=."
+        )
+    return [first]
+
+
+def _count(source: str, layer: str) -> int:
+    return int(pyogrio.read_info(source, layer, force_feature_count=True)["features"])
+
+
+def _read_layer(source: str, layer: str, path: Path, encoding: str) -> pd.DataFrame:
+    is_shapefile = path.suffix.lower() == ".shp"
+    options = {"encoding": shapefile.encoding_of(path, encoding) if is_shapefile else None}
+    try:
+        info = pyogrio.read_info(source, layer, **options)
+        meta, table = pyogrio.raw.read_arrow(
+            source, layer, return_fids=bool(info["fid_column"]), datetime_as_string=True, **options
+        )
+        table.validate(full=True)
+    except (UnicodeError, pa.ArrowInvalid):
+        raise EncodingError(f"The text in {path.name} is not {encoding}") from None
+    frame = _columns(table, meta, info)
+    if info["geometry_type"]:
+        wkb = frame.pop(meta["geometry_name"] or "wkb_geometry").to_numpy(object, na_value=None)
+        shapes = shapely.from_wkb(wkb, on_invalid="fix")
+        listed = shapefile.has_shapes(path) if is_shapefile else ()
+        is_stored = listed if len(listed) == len(wkb) else pd.notna(wkb)
+        invalid = np.flatnonzero(is_stored & shapely.is_missing(shapes))
+        warn_of_lost_features(path, max(info["features"], len(frame)), len(frame), invalid)
+        frame.columns = distinct(["geometry", *frame.columns])[1:]
+        frame = gpd.GeoDataFrame(frame, geometry=shapes, crs=meta["crs"])
+    if records := records_in(info):
+        restore(frame, records)
+    return frame
+
+
+def _columns(table: pa.Table, meta: dict[str, Any], info: dict[str, Any]) -> pd.DataFrame:
+    stored = [getattr(field.type, "storage_type", field.type) for field in table.schema]
+    table = table.cast(pa.schema(zip(table.column_names, stored, strict=True)))
+    frame = with_exact_blanks(table.to_pandas(date_as_object=False, **EXACT), table.schema)
+    for name, kind, subtype in zip(
+        meta["fields"], meta["ogr_types"], meta["ogr_subtypes"], strict=True
+    ):
+        if kind == "OFTDateTime":
+            frame[name] = with_dates(frame[name])
+        elif subtype == "OFSTJSON":
+            with suppress(ValueError):
+                frame[name] = frame[name].map(json.loads, na_action="ignore")
+    # Feature ids are kept, unless they only count the rows under the format's own name for that.
+    key = info["fid_column"]
+    is_automatic = re.fullmatch(r"(ogc_)?fid_*", key, re.IGNORECASE) and key not in meta["fields"]
+    if is_automatic and frame[key].tolist() == list(range(1, len(frame) + 1)):
+        del frame[key]
+    return frame

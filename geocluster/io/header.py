@@ -1,0 +1,88 @@
+"""Finding the header among a sheet's first rows: below any titles, and never a row of data."""
+
+import re
+from collections.abc import Hashable, Sequence
+from itertools import groupby, zip_longest
+from typing import NamedTuple
+
+import pandas as pd
+
+from ..frame.axis_names import named_sources
+from ..frame.finder import candidate_sources, folded, kind_of_cell
+from .request import Request
+
+HEADER_SEARCH_ROWS = 60
+
+Row = Sequence[str]
+
+_DECIMAL = re.compile(r"-?\d+[.,]\d{2,}")
+_HAS_A_NUMBER = re.compile(r"[\W_nsew]*\d", re.IGNORECASE)
+
+
+class Header(NamedTuple):
+    names: list[str]
+    first_row: int
+    """Of the data."""
+    leads_to_places: bool
+
+
+def find_header(rows: Sequence[Row], request: Request) -> Header:
+    """The row that names coordinates, or else the fullest above the data, if there is one."""
+    rows = [[cell.strip() for cell in row] for row in rows]
+    if naming := [n for n in range(len(rows)) if _heads_coordinates(rows, n, request)]:
+        # A title may speak of longitude too, but is not as wide as the table.
+        number = max(naming, key=lambda n: (_width(rows[n]), -n))
+        while number + 1 in naming:  # A header of cells that are merged downwards.
+            number += 1
+        return Header(list(rows[number]), number + 1, True)
+    start = next((n for n, row in enumerate(rows) if _is_data(row)), len(rows))
+    number = max(range(start), key=lambda n: (_width(rows[n]), -n), default=0)
+    if start == 0 or (start < len(rows) and 2 * _width(rows[number]) < _width(rows[start]) - 1):
+        names, first_row = [f"column_{i + 1}" for i in range(max(map(len, rows)))], start
+    else:
+        names, first_row = list(rows[number]), number + 1
+    below = pd.DataFrame(dict(enumerate(zip_longest(*rows[first_row:]))), dtype=object)
+    is_named = request.lon is not None or request.lat is not None
+    found = coordinate_names(names, request) or (not is_named and candidate_sources(below))
+    return Header(names, first_row, bool(found))
+
+
+def angle_names(names: Row, request: Request) -> set[Hashable]:
+    """The columns of degrees, in which a comma can only mark decimals."""
+    if request.crs is not None and request.crs.is_projected:
+        return {name for source in named_sources(names, planar=False) for name in source.columns}
+    is_one_column = (request.lon is None) != (request.lat is None)
+    return set() if is_one_column else coordinate_names(names, request)
+
+
+def coordinate_names(names: Row, request: Request) -> set[Hashable]:
+    if given := {folded(name) for name in (request.lon, request.lat) if name is not None}:
+        return {name for name in names if folded(name) in given}
+    pairs = named_sources(names, planar=False) or named_sources(names, planar=True)
+    return {name for pair in pairs for name in pair.columns}
+
+
+def _heads_coordinates(rows: Sequence[Row], number: int, request: Request) -> bool:
+    """Words alone do not tell: a hotel in `Da Lat` may be called `Thang Long`."""
+    row = rows[number]
+    if not (names := coordinate_names(row, request)) or any(map(kind_of_cell, row)):
+        return False
+    for position in (i for i, name in enumerate(row) if name in names):
+        below = [r[position] for r in rows[number + 1 :] if r[position:] and r[position]]
+        cells = [cell for cell in below if cell != row[position]]
+        if cells and 2 * sum(map(_may_be_coordinate, cells)) >= len(cells):
+            return True
+    return False
+
+
+def _may_be_coordinate(cell: str) -> bool:
+    return bool(_HAS_A_NUMBER.match(cell) or kind_of_cell(cell))
+
+
+def _is_data(row: Row) -> bool:
+    return any(map(kind_of_cell, row)) or sum(bool(_DECIMAL.fullmatch(cell)) for cell in row) > 1
+
+
+def _width(row: Row) -> int:
+    """Cells that are merged count once."""
+    return sum(1 for cell, _ in groupby(row) if cell)

@@ -1,0 +1,47 @@
+"""A file as text, in the encoding that the user states."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+from ..errors import GeoclusterError
+from .limits import check_size
+
+_BLOCK = 1 << 26
+
+
+class EncodingError(GeoclusterError):
+    """The text is in another encoding than was asked for."""
+
+    def __init__(self, problem: str) -> None:
+        advice = 'Give encoding= as the file was saved, such as "gbk", "cp1252" or "utf-16".'
+        super().__init__(f"{problem}. {advice}")
+
+
+def read_text(path: Path, encoding: str) -> str:
+    """Unpacked, if its name ends in .gz."""
+    data = _read_bytes(path)
+    try:
+        text = data.decode(encoding)
+    except LookupError:
+        raise EncodingError(f"There is no encoding={encoding!r}") from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise EncodingError(f"{path.name} is not {encoding} text (see line {line:,})") from None
+    if "\0" in text[:1000]:
+        raise EncodingError(f"{path.name} is not {encoding} text (it has null bytes)")
+    if not (text := text.lstrip("\ufeff").removesuffix("\x1a")) or text.isspace():
+        raise GeoclusterError(f"{path.name} is empty.")
+    return text
+
+
+def _read_bytes(path: Path) -> bytes:
+    blocks: list[bytes] = []
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            while block := file.read(_BLOCK):
+                blocks.append(block)
+                check_size(path, sum(map(len, blocks)))
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise GeoclusterError(f"{path.name} is not a whole gzip file: {error}.") from None
+    return b"".join(blocks)
