@@ -70,3 +70,17 @@ def test_it_runs_where_nothing_is_writable(package):
     result, messages = run(package, HOME=str(blocker), XDG_CACHE_HOME=str(blocker))
     assert result == "2 3"
     assert len(messages) == 1 and "NUMBA_CACHE_DIR" in messages[0]
+
+
+def test_a_change_in_numbas_cache_costs_time_and_not_the_result(package):
+    (package / "toy/__init__.py").write_text(
+        "import numba\nfrom numba.core import caching\ndel caching.IndexDataCacheFile\n"
+    )
+    result, messages = run(package)
+    assert result == "2 3" and len(messages) == 1 and "version of Numba" in messages[0]
+
+
+def test_turning_off_the_compiler_gets_a_clear_message(package):
+    with pytest.raises(subprocess.CalledProcessError) as failure:
+        run(package, NUMBA_DISABLE_JIT="1")
+    assert "cannot run with NUMBA_DISABLE_JIT=1. Unset it." in failure.value.stderr

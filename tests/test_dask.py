@@ -241,3 +241,57 @@ def test_command_line(client, rows, tmp_path, local):
     expected = rows.cluster.dbscan(220)
     assert_same(dd.read_parquet(tmp_path / "out").compute(), expected)
     assert len(done.stdout.splitlines()) == expected.cluster_id.max() + 2
+
+
+@pytest.fixture
+def in_process():
+    with dask.config.set(scheduler="sync", **{"dataframe.shuffle.method": "tasks"}):
+        yield
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_halo_settles_which_neighbours_are_core_points(in_process, seed):
+    """Near the density at which core points begin, many lie between one and two eps away."""
+    metres = np.random.default_rng(seed).uniform(0, 10_000, (20_000, 2))
+    table = pd.DataFrame(shapes.offset((13.4, 52.5), metres), columns=["lon", "lat"])
+    assert_same(spread(table, 16).cluster.dbscan(150, 18).compute(), table.cluster.dbscan(150, 18))
+
+
+@pytest.mark.parametrize(("count", "weight"), [(1, None), (5, "rooms"), (16, None)])
+def test_default_sizes_equal_memory(in_process, rows, count, weight):
+    out, expected = (
+        spread(rows, count).cluster.hdbscan(weight=weight),
+        rows.cluster.hdbscan(weight=weight),
+    )
+    assert_same(out.compute(), expected)
+    pd.testing.assert_frame_equal(
+        out.cluster.summary().compute(), expected.cluster.summary(), check_like=True
+    )
+
+
+def test_every_partition_is_read_alike(in_process):
+    table = shapes.frame(shapes.towns()).to_wkt()
+    assert_same(spread(table, 4).cluster.dbscan(300).compute(), table.cluster.dbscan(300))
+    table.iloc[:15, 0] = "unknown"  # Most of the first partition, but not of the frame.
+    with pytest.warns(GeoclusterWarning, match="15 of 80 rows") as caught:
+        assert spread(table, 5).cluster.dbscan(300).cluster_id.isna().sum().compute() == 15
+    assert len(caught) == 1
+    zones = shapes.frame(shapes.towns(), zip=["10115"] * 40 + ["10115", "01067"] * 20)
+    found = dd.from_pandas(zones, npartitions=2).cluster.centroids(column="zip").compute()
+    assert found["n"].to_dict() == {"01067": 20, "10115": 60}
+
+
+def test_named_coordinates_stay_the_places_of_later_calls(in_process):
+    table = pd.DataFrame(shapes.towns(), columns=["a", "b"]).assign(lon=5.0, lat=5.0)
+    out = spread(table, 3).cluster.dbscan(300, lon="a", lat="b")
+    plain = out.compute()
+    plain.attrs = {}
+    for found in out.cluster.centroids().compute(), plain.cluster.centroids():
+        assert found["lon"].round().tolist() == [104, 104]
+
+
+def test_a_seed_is_drawn_once_for_all_workers(in_process, rows):
+    out = spread(rows, 6).cluster.kmeans(30, by="brand", n_init=1, random_state=None)
+    assert_same(out.compute(), out.compute())
+    seed = out.get_partition(0).compute().attrs["geocluster"]["parameters"]["random_state"]
+    assert_same(out.compute(), rows.cluster.kmeans(30, by="brand", n_init=1, random_state=seed))

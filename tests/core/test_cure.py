@@ -110,3 +110,12 @@ def test_a_remote_tight_village_keeps_its_cluster(city_size):
 def test_the_chernoff_sample_holds_enough_of_a_cluster():
     size = chernoff_size(1e6, 1e4, 0.005, 0.001)
     assert stats.binom.cdf(49, size, 0.01) < 0.001 < stats.binom.cdf(49, size * 4 // 5, 0.01)
+
+
+@pytest.mark.parametrize("sample_size", [None, 1500])
+@pytest.mark.parametrize("n_heavy", [1, 5])
+def test_heavy_rows_do_not_make_the_rest_noise(sample_size, n_heavy):
+    points, weights = shapes.city(6000), np.ones(6000)
+    weights[-n_heavy:] = 1e7
+    labels = CURE(6, sample_size=sample_size).fit_predict(points, sample_weight=weights)
+    assert (labels < 0).mean() < 0.15  # A fifth of these rows are background.

@@ -191,3 +191,43 @@ def test_too_few_rows_are_noise(n):
         out = shapes.frame(shapes.town((7, 46), n, 50)).cluster.hdbscan(5)
     assert out.cluster_id.tolist() == [-1] * n
     assert np.isfinite(out.cluster_outlier_score).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_predict_counts_a_new_points_own_core_distance(seed):
+    """Beside a member but in thin country, a new point leaves at its own core distance."""
+    points, new = shapes.city(600, seed=seed), shapes.city(3000, seed=seed)[::-3]
+    model = HDBSCAN(15, 10).fit(points)
+    tree = model.condensed_tree_.to_pandas()
+    exits = tree[tree.child < 600].set_index("child").distance_m.sort_index().to_numpy()
+    births = tree.dropna(subset="cluster_id").set_index("cluster_id").distance_m
+    distances = oracles.haversine(new, points)
+    host, core = distances.argmin(axis=1), np.sort(distances)[:, 9]
+    birth = births.reindex(model.labels_[host]).to_numpy()
+    without_core = np.maximum(distances.min(axis=1), exits[host]) < birth
+    assert (without_core & (core >= birth)).sum() > 3
+    expected = np.where(without_core & (core < birth), model.labels_[host], -1)
+    assert model.predict(new).tolist() == expected.tolist()
+
+
+def test_a_parent_and_its_children_are_compared_exactly():
+    """As two towns part, the choice flips where the definition says, to 0.2%."""
+
+    def counts(apart_m):
+        near = shapes.towns(sizes=(40, 40), apart_m=apart_m)
+        points = np.r_[near, shapes.town((104.0, 30.0), 40, 100, 5, (0, 3000))]
+        return HDBSCAN(15, 5).fit(points).n_clusters_, oracles.hdbscan(points, 15, 5)[0].max() + 1
+
+    low, high = 300.0, 2000.0
+    assert counts(low) == (2, 2) and counts(high) == (3, 3)
+    while high > 1.002 * low:
+        ours, expected = counts(middle := (low + high) / 2)
+        assert ours == expected
+        low, high = (middle, high) if expected == 2 else (low, middle)
+
+
+def test_max_cluster_size_holds_or_warns_for_rows_under_a_centimetre_apart():
+    heap = shapes.town((104.2, 30.0), 60, 0.001)
+    with pytest.warns(GeoclusterWarning, match=r"exceed max_cluster_size=45 \(the largest has 60"):
+        labels = HDBSCAN(10, max_cluster_size=45).fit_predict(np.r_[heap, shapes.towns()])
+    assert np.bincount(labels[labels >= 0]).tolist() == [60, 40, 40]

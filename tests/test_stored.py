@@ -1,0 +1,67 @@
+"""What each release stored still opens, summarises and can be clustered again."""
+
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+
+import geocluster
+from geocluster.analysis.captions import headline
+from geocluster.analysis.clusters import Clusters
+
+STORED = Path(__file__).parent / "stored"
+TOWNS = geocluster.datasets.places().query("population > 20_000").reset_index(drop=True)
+each_format = pytest.mark.parametrize("ending", ["parquet", "gpkg", "csv", "xlsx", "geojson"])
+each_version = pytest.mark.parametrize("version", sorted(p.name for p in STORED.glob("v*")))
+
+
+@each_version
+@each_format
+def test_districts(version, ending):
+    out = geocluster.read(STORED / version / f"districts.{ending}")
+    assert out["name"].tolist() == TOWNS["name"].tolist()
+    np.testing.assert_allclose(out.get_coordinates(), TOWNS.get_coordinates())
+    table = out.cluster.summary("name", weight="population")
+    assert table[["name", "n"]].to_numpy().tolist() == [["Shanghai", 44], ["Hangzhou", 6]]
+    again = out.cluster.hdbscan(6, 3)
+    pd.testing.assert_frame_equal(again[list(out)], out, check_dtype=False)
+    assert "cluster_outlier_score" not in out.cluster.kmeans(3)
+
+
+@each_version
+@each_format
+def test_depots(version, ending):
+    out = geocluster.read(STORED / version / f"depots.{ending}")
+    table = out.cluster.summary("name", weight="population")
+    assert len(table) == 9 and table["population_sum"].sum() == TOWNS["population"].sum()
+    assert table["name"].tolist() == TOWNS["name"][table["site"]].tolist()
+    assert (
+        table.query("fixed")["name"].tolist() == ["Shanghai"] and table["radius_m"].max() <= 80_000
+    )
+    again = out.cluster.dbscan("25 km", 4)
+    assert list(again.filter(like="cluster_")) == [
+        "cluster_id",
+        "cluster_probability",
+        "cluster_core",
+    ]
+
+
+@each_version
+def test_parquet_remembers_its_run(version):
+    out = geocluster.read(STORED / version / "depots.parquet")
+    run = out.attrs["geocluster"]
+    assert (run["algorithm"], run["optimal"], run["bound"]) == ("cover", True, 9)
+    words = headline(Clusters.read(out))
+    assert words[0] == "100% of population served" and words[-1] == "proven optimal"
+
+
+def test_version_1_with_two_prefixes_and_assigned_rows():
+    both = gpd.read_parquet(STORED / "v1/two_prefixes.parquet")
+    assert "population_sum" in both.cluster.summary(column="region_id")
+    assert len(both.cluster.summary(column="chain_id")) == both["chain_id"].max() + 1
+    assert both.cluster.kmeans(2, prefix="region")["region_id"].max() == 1
+    assigned = geocluster.read(STORED / "v1/assigned.parquet")
+    assert len(assigned.cluster.summary()) == 4
+    assert "cluster_nearest_id" not in assigned.cluster.kmeans(2)
