@@ -49,9 +49,9 @@ def pairs_within(
 
 def first_within(tree: BallTree, queries: Points, groups: Ints, radius_sq: Floats) -> Ints:
     """The first point, in canonical order, within each query's own radius, or -1."""
-    starts, found = pairs_within(tree, queries, groups, radius_sq, most=1)
-    first = np.full(groups.size, -1)
-    first[np.diff(starts) > 0] = found
+    first, room = np.full(groups.size, -1), np.ones(groups.size, np.int64)
+    arguments = tree, queries, groups, radius_sq, room, np.arange(groups.size), first
+    in_parallel(_list_points, groups.size, *arguments, chunk=QUERIES_PER_CHUNK)
     return first
 
 
