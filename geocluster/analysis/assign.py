@@ -83,7 +83,11 @@ def assign(
     columns["id"] = decode(np.where(trips > reach + INSIDE, NOISE, labels), found.ids)
     columns["nearest_id"] = decode(columns["nearest_id"], found.ids)
     limit = None if reach == np.inf else f"{reach:g} {travel.unit}"
-    record = new_record("assign", {"max_distance": limit, "prefix": prefix}, travel)
+    record = new_record(
+        "assign",
+        {"max_distance": limit, "prefix": prefix, "lon": request.lon, "lat": request.lat},
+        travel,
+    )
     return attach(frame, places, NEAREST_CLUSTER.in_order(columns), record)
 
 

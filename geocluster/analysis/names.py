@@ -27,7 +27,8 @@ def cluster_names(clusters: Clusters, name: Any) -> list[str]:
     elif name is None:
         found = [None] * len(clusters)
     else:
-        texts = _texts(clusters.labelled.frame[existing(clusters.labelled.frame, name, "name")])
+        name = existing(clusters.labelled.frame, name, "name")
+        texts = _texts(clusters.labelled.frame[name])
         found = (_by_centre if has_centers(clusters) else _by_members)(clusters, texts)
     sites = site_table(clusters)
     if "name" in sites:  # A site has its own name, unless its own row has the column asked for.

@@ -9,7 +9,7 @@ import pandas as pd
 from ..errors import GeoclusterError
 from ..fits.parameters import Parameters
 from ..frame.travel import Travel
-from ..io.reader import read
+from ..io.reader import read, read_side_file, read_table
 from .settings import kinds_of
 
 
@@ -73,14 +73,14 @@ class Input(NamedTuple):
         elif self.trips.table:
             from ..frame.travel_table import TravelTable
 
-            figures = pd.read_csv(self.trips.table, encoding=self.encoding)
+            figures = read_table(self.trips.table, self.encoding)
             frame, sites = _labelled_alike(figures, frame, sites)
             travel = TravelTable(figures, self.trips.unit or "min")
         return frame, given | sites | ({} if travel is None else {"travel": travel})
 
     def beside(self, path: str | Path) -> gpd.GeoDataFrame:
         """Another file of places. Its own CRS and encoding come before those of the rows."""
-        return read(path, crs=self.crs, encoding=self.encoding)
+        return read_side_file(path, self.crs, self.encoding)
 
 
 def site_files(algorithm: type[Parameters], given: dict[str, Any]) -> list[str]:

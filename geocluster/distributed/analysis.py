@@ -15,12 +15,12 @@ from ..analysis.centroids import centroids as centroids_in_memory
 from ..analysis.clusters import Clusters, Degrees, chosen_weight, settled_centers, weight_name
 from ..core.globe import sphere
 from ..core.globe.centers import CANCELLED
-from ..errors import holding_warnings
 from ..frame.finder import existing
 from ..frame.labels import Labelled, Spelling, label_column
-from ..frame.places import Places, crs_of
+from ..frame.places import Places, crs_of, read_places
 from ..frame.rows import Reading
 from ..frame.run import Run
+from ..frame.tally import Tally, judge
 from .fitting import ROWS_PER_BLOCK
 from .parts import Reader
 from .tasks import as_frame, computed, each, even_bounds, meta_of, routed, sealed
@@ -36,11 +36,9 @@ class _Lens(NamedTuple):
     spelling: Spelling | None
     attrs: dict[Any, Any]
 
-    def clusters(self, partition: pd.DataFrame, places: Places | None = None) -> Clusters:
+    def clusters(self, partition: pd.DataFrame, places: Places) -> Clusters:
         partition = partition.copy(deep=False)
         partition.attrs = self.attrs
-        with holding_warnings():
-            places = self.reader.locate(partition) if places is None else places
         labelled = Labelled.read(partition, self.column, spelling=self.spelling, places=places)
         return Clusters(labelled, self.weight)
 
@@ -50,6 +48,7 @@ class _Totals(NamedTuple):
     """For each cluster: its rows, weight, summed vectors, and the range of its carried centres."""
     n_rows: int
     weight: float
+    tally: Tally
 
 
 class Study(NamedTuple):
@@ -65,7 +64,8 @@ class Study(NamedTuple):
         cls, frame: Any, column: Hashable, lon: Hashable, lat: Hashable, weight: Hashable
     ) -> "Study":
         meta = meta_of(frame)
-        labels, run = label_column(meta, column), Run(meta, column)
+        labels = label_column(meta, column)
+        column, run = labels.name, Run(meta, labels.name)
         lon, lat = run.place_columns if lon is lat is None else (lon, lat)
         reader = Reader.of(frame, Reading(chosen_weight(meta, run, weight), None, lon, lat))
         spelling = None
@@ -77,7 +77,8 @@ class Study(NamedTuple):
         sums = pd.concat([part.sums for part in parts if len(part.sums)] or [parts[0].sums])
         rules = {name: name[-3:] if name[-3:] in ("min", "max") else "sum" for name in sums}
         whole = sum(part.n_rows for part in parts), sum(part.weight for part in parts)
-        return cls(frame, run, lens, _Totals(sums.groupby(level=0).agg(rules), *whole))
+        judge(tally := sum((part.tally for part in parts), Tally()), reader.source)
+        return cls(frame, run, lens, _Totals(sums.groupby(level=0).agg(rules), *whole, tally))
 
     @property
     def fitted_centers(self) -> Degrees | None:
@@ -109,7 +110,7 @@ def centroids(study: Study, method: str | None) -> Any:
 
 
 def summary(study: Study, name: Any, agg: Aggregates | None) -> Any:
-    meta, run, (_, n_rows, weight) = meta_of(study.frame), study.run, study.totals
+    meta, run, (_, n_rows, weight, _) = meta_of(study.frame), study.run, study.totals
     results = [own for own in run.names if study.fitted_centers or not own.startswith("center_")]
     named = (
         [own.column for own in planned(meta, agg)] + run.by + [f"{run.prefix}_{n}" for n in results]
@@ -121,7 +122,8 @@ def summary(study: Study, name: Any, agg: Aggregates | None) -> Any:
 
 
 def _partition_totals(partition: pd.DataFrame, lens: _Lens) -> _Totals:
-    clusters = lens.clusters(partition)
+    places, tally = read_places(partition, lens.reader.source)
+    clusters = lens.clusters(partition, places)
     labelled, weights = clusters.labelled, 1.0 if clusters.weights is None else clusters.weights
     sums = {"n": labelled.counts, "weight": clusters.total_weights}
     for axis, values in zip("xyz", labelled.points, strict=True):
@@ -131,7 +133,7 @@ def _partition_totals(partition: pd.DataFrame, lens: _Lens) -> _Totals:
         sums |= {"lon_min": np.nan_to_num(lon, nan=-999), "lon_max": np.nan_to_num(lon, nan=999)}
         sums |= {"lat_min": lat, "lat_max": lat}
     weight = clusters.total_weights.sum() + clusters.noise_weight
-    return _Totals(pd.DataFrame(sums, index=labelled.ids), labelled.n_rows, weight)
+    return _Totals(pd.DataFrame(sums, index=labelled.ids), labelled.n_rows, weight, tally)
 
 
 def _by_cluster(study: Study, named: list[Hashable], work: Callable[[Clusters], Any]) -> Any:
@@ -157,7 +159,7 @@ def _table(values: pd.DataFrame, lon: Any, lat: Any, targets: Any) -> pd.DataFra
 def _members(
     partition: pd.DataFrame, lens: _Lens, columns: list[Hashable], targets: pd.Series
 ) -> pd.DataFrame:
-    labelled = lens.clusters(partition).labelled
+    labelled = lens.clusters(partition, read_places(partition, lens.reader.source)[0]).labelled
     rows, (lon, lat, _) = labelled.members, labelled.places
     target = targets.reindex(labelled.ids).to_numpy(np.int64)[labelled.member_codes]
     return _table(partition[columns].iloc[rows], lon[rows], lat[rows], target)

@@ -19,6 +19,7 @@ from ..frame.columns import Columns, Declared
 from ..frame.places import Places
 from ..frame.records import Record
 from ..frame.rows import Rows
+from ..frame.tally import judge
 from . import dbscan, groups, hdbscan, prototypes
 from .blocks import Solved, Tally, index_rows, number_clusters, row_table, tally_clusters
 from .parts import Census, Part, Reader
@@ -51,16 +52,16 @@ def fit_frame(parameters: Parameters, frame: Any) -> Any:
     reader = Reader.of(frame, parameters.reading)
     if parameters.by is not None:
         reader = reader._replace(grouping=groups.learn_grouping(partitions, parameters.by))
-    template, with_places = _template(parameters), reader.places_need_columns(meta)
+    template, with_places = _template(parameters), reader.places_need_columns
     places = {"lon": np.empty(0), "lat": np.empty(0)} if with_places else {}
     earlier = check_free(meta, parameters.prefix, template | places)
     parts = kept(each(Part.read, partitions, shared=(sealed(reader),)))
     census = Census.total(computed(each(Census.of, parts)))
+    judge(census.tally, reader.source)
     solved, n_clusters = Solved([None] * len(parts)), 0
     if census.n_shaping:
         solved, n_clusters = _fit(parameters, parts, census, reader, template)
-    notes = [*census.notes(), *solved.notes]
-    warn_once(parameters, notes, n_clusters, census.n_located, census.n_at_zero)
+    warn_once(parameters, solved.notes, n_clusters, census.n_located, census.n_at_zero)
     record = with_facts(record_of(parameters, meta), solved.facts or {}) | {
         "rows": census.n_located
     }

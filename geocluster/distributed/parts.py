@@ -1,6 +1,5 @@
 """Reading each input partition, by decisions that are made once for the whole frame."""
 
-from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +8,11 @@ import pandas as pd
 from ..core.globe.ordering import morton_keys
 from ..core.runtime.arrays import Floats, Ints, count_true
 from ..errors import GeoclusterError, holding_warnings
-from ..frame.finder import SAMPLE_ROWS, Source, find_source
-from ..frame.places import Places, has_geometry, locate, locate_table
+from ..frame.finder import SAMPLE_ROWS, find_source
+from ..frame.places import Places, has_geometry, read_places
 from ..frame.rows import Reading, Rows
+from ..frame.source import Source
+from ..frame.tally import Tally
 from ..frame.values import Grouping, read_weights
 from .tasks import computed, each, meta_of
 
@@ -20,50 +21,42 @@ _SAMPLED_KEYS = 2000
 
 class Reader(NamedTuple):
     reading: Reading
-    source: Source | None
-    """None for the frame's geometry."""
+    source: Source
+    places_need_columns: bool
+    """Whether a later call that names no coordinates would find others than these."""
     grouping: Grouping | None = None
 
     @classmethod
     def of(cls, frame: Any, reading: Reading) -> "Reader":
-        meta = meta_of(frame)
-        read_weights(meta, reading.weight, np.empty(0, bool))
-        return cls(reading, _source_of(frame, reading.lon, reading.lat))
-
-    def locate(self, partition: pd.DataFrame) -> Places:
-        return locate(partition) if self.source is None else locate_table(partition, self.source)
-
-    def places_need_columns(self, meta: pd.DataFrame) -> bool:
-        """Whether a later call that names no coordinates would find others than these."""
-        if self.reading.lon is None or has_geometry(meta):
-            return self.source is not None and has_geometry(meta)
-        try:
-            return find_source(meta).columns != (self.reading.lon, self.reading.lat)
-        except GeoclusterError:  # It would ask.
-            return False
+        sample = meta_of(frame)
+        read_weights(sample, reading.weight, np.empty(0, bool))
+        is_named = reading.lon is not None or reading.lat is not None
+        if is_named or not has_geometry(sample):  # Some decisions depend on the values.
+            heads = each(pd.DataFrame.head, frame.to_delayed(), shared=(SAMPLE_ROWS,))
+            sample = pd.concat(computed(heads))
+        source = find_source(sample, reading.lon, reading.lat)
+        return cls(reading, source, is_named and _usual_source(sample) not in (source, None))
 
 
-def _source_of(frame: Any, lon: Hashable, lat: Hashable) -> Source | None:
-    meta = meta_of(frame)
-    if lon is None and lat is None and has_geometry(meta):
+def _usual_source(sample: pd.DataFrame) -> Source | None:
+    """None if a call that names no coordinates would have to ask."""
+    try:
+        with holding_warnings():
+            return find_source(sample)
+    except GeoclusterError:
         return None
-    if lon is not None or lat is not None or all(kind.kind != "O" for kind in meta.dtypes):
-        return find_source(meta, lon, lat)
-    heads = computed(each(pd.DataFrame.head, frame.to_delayed(), shared=(SAMPLE_ROWS,)))
-    return find_source(pd.concat(heads))
 
 
 class Part(NamedTuple):
     rows: Rows
     """Without the partition itself, or its geometry."""
-    notes: tuple[str, ...] = ()
+    tally: Tally = Tally()
 
     @classmethod
     def read(cls, partition: pd.DataFrame, reader: Reader) -> "Part":
-        with holding_warnings() as notes:
-            lon, lat, _ = reader.locate(partition)
+        (lon, lat, _), tally = read_places(partition, reader.source)
         rows = Rows.read(partition, reader.reading, reader.grouping, Places(lon, lat))
-        return cls(Rows(rows.places, rows.weights, rows.groups), (*notes,))
+        return cls(Rows(rows.places, rows.weights, rows.groups), tally)
 
     def table(self, number: int) -> pd.DataFrame:
         """The located rows, each with a key that says where it came from."""
@@ -89,7 +82,7 @@ class Census(NamedTuple):
     keys: Ints
     """A sample of Morton keys, or every group."""
     rows_per_key: Floats
-    said: tuple[str, ...]
+    tally: Tally
 
     @classmethod
     def of(cls, part: Part) -> "Census":
@@ -103,14 +96,11 @@ class Census(NamedTuple):
         else:
             keys, counts = np.unique(rows.groups[located], return_counts=True)
         totals = located.size, count_true(weights), rows.places.count_at_zero(), weights.sum()
-        return cls(*totals, keys, counts, part.notes)
+        return cls(*totals, keys, counts, part.tally)
 
     @classmethod
     def total(cls, parts: list["Census"]) -> "Census":
-        *counts, keys, rows_per_key, said = zip(*parts, strict=True)
+        *counts, keys, rows_per_key, tallies = zip(*parts, strict=True)
         n_located, n_shaping, n_at_zero, weight = map(sum, counts)
         sample = np.concatenate(keys), np.concatenate(rows_per_key)
-        return cls(n_located, n_shaping, n_at_zero, weight, *sample, sum(said, ()))
-
-    def notes(self) -> list[str]:
-        return list(dict.fromkeys(self.said))[:3]
+        return cls(n_located, n_shaping, n_at_zero, weight, *sample, sum(tallies, Tally()))

@@ -49,11 +49,17 @@ class Parameters:
     )
     lon: str | None = field(
         default=None,
-        metadata=option(kinds.COLUMN, "The longitude column. By default it is found by name."),
+        metadata=option(
+            kinds.COLUMN,
+            "The longitude column or, alone, one of pairs with it first. By default it is found.",
+        ),
     )
     lat: str | None = field(
         default=None,
-        metadata=option(kinds.COLUMN, "The latitude column. By default it is found by name."),
+        metadata=option(
+            kinds.COLUMN,
+            "The latitude column or, alone, one of pairs with it first. By default it is found.",
+        ),
     )
     n_jobs: int | None = field(
         default=-1,

@@ -39,7 +39,9 @@ def fit_frame(parameters: Parameters, frame: pd.DataFrame) -> tuple[Fitted, gpd.
 def record_of(parameters: Parameters, frame: pd.DataFrame) -> Record:
     """What is known of a run before it starts."""
     given = {own.name: getattr(parameters, own.name) for own in fields(parameters)}
-    given["weight"] = name_of(frame, given["weight"])
+    given |= {name: name_of(frame, given[name], name) for name in ("weight", "by", "lon", "lat")}
+    if isinstance(given["by"], list | tuple):
+        given["by"] = [name_of(frame, key, "by") for key in given["by"]]
     plain = {name: _plain(value) for name, value in given.items()}
     return new_record(parameters.algorithm, plain, parameters.measure)
 
@@ -61,7 +63,8 @@ def attach(
     frame: pd.DataFrame, places: Places, columns: Columns, record: Record
 ) -> gpd.GeoDataFrame:
     """A copy of the frame with these results in place of an earlier run's."""
-    if places.geometry is None and has_geometry(frame) and not _is_geometry(places, frame):
+    is_named = any(record["parameters"].get(axis) is not None for axis in ("lon", "lat"))
+    if is_named and has_geometry(frame) and not _is_geometry(places, frame):
         columns = {**columns, "lon": places.lon.copy(), "lat": places.lat.copy()}
     return put_columns(with_geometry(frame, places), columns, record)
 
@@ -125,6 +128,10 @@ def _plain(value: Any) -> Any:
         return float(value) if np.isfinite(float(value)) else str(value)
     if isinstance(value, Travel):
         return value.description
-    if isinstance(value, list | tuple) and all(isinstance(name, str) for name in value):
+    if (
+        isinstance(value, list | tuple)
+        and 0 < len(value) < 20
+        and all(isinstance(name, str) for name in value)
+    ):
         return list(value)
     return f"{len(value):,} given" if hasattr(value, "__len__") else str(value)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..core.runtime.arrays import NO_LOCATION, NOISE, Ints, Points, count_true, first_positions
 from ..errors import GeoclusterError, listed
-from .finder import existing
+from .finder import existing, folded
 from .places import Places, locate
 from .records import checksum
 from .run import Run
@@ -65,7 +65,9 @@ class Labelled:
         places: Places | None = None,
     ) -> "Labelled":
         """By default the places are those that the run clustered."""
-        labels, run = label_column(frame, column), Run(frame, column)
+        labels = label_column(frame, column)
+        column = existing(frame, column, "column")
+        run = Run(frame, column)
         if places is None:
             places = locate(frame, *(run.place_columns if lon is lat is None else (lon, lat)))
         located = places.located
@@ -111,7 +113,7 @@ class Labelled:
 
 
 def label_column(frame: pd.DataFrame, column: Hashable) -> pd.Series:
-    if column not in frame.columns:
+    if column not in frame.columns and folded(column) not in map(folded, frame.columns):
         raise GeoclusterError(
             f"There is no column {column!r} of labels. Cluster first, as in out = "
             f"df.cluster.hdbscan(), or name one with column=. "

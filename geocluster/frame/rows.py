@@ -26,7 +26,7 @@ class Reading(NamedTuple):
 
     def for_other(self, data: Any) -> "Reading":
         """For new rows or sites, which have no weight and may keep their coordinates elsewhere."""
-        has_them = self.lon in getattr(data, "columns", ())
+        has_them = (self.lon or self.lat) in getattr(data, "columns", ())
         return Reading(None, self.by, *((self.lon, self.lat) if has_them else ()))
 
 

@@ -65,7 +65,7 @@ class Run:
         if names >= {"lon", "lat"} and (self.algorithm or self._carries_places(names)):
             return f"{self.prefix}_lon", f"{self.prefix}_lat"
         given = self.parameters.get("lon"), self.parameters.get("lat")
-        return given if all(name in self._headings for name in given) else (None, None)
+        return given if all(name in (None, *self._headings) for name in given) else (None, None)
 
     def _carries_places(self, names: set[str]) -> bool:
         """With no record, they could be the user's, or centroids that were joined on."""

@@ -52,8 +52,10 @@ def _aligned(given: pd.Series, index: pd.Index, parameter: str) -> pd.Series:
     )
 
 
-def name_of(frame: pd.DataFrame, given: Any) -> Any:
-    """The name of the frame's column that a Series is, or else what was given."""
+def name_of(frame: pd.DataFrame, given: Any, parameter: str = "weight") -> Any:
+    """The column's own name, if `given` names one in any case or is one. Otherwise `given`."""
+    if isinstance(given, str):
+        return existing(frame, given, parameter)
     is_column = isinstance(given, pd.Series) and given.name in frame.columns
     return given.name if is_column and given.equals(frame[given.name]) else given
 

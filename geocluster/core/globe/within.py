@@ -28,13 +28,13 @@ def weight_within(
 
 
 def pairs_within(
-    tree: BallTree, queries: Points, groups: Ints, radius_sq: Floats, most: int | None = None
+    tree: BallTree, queries: Points, groups: Ints, radius_sq: Floats
 ) -> tuple[Ints, Ints]:
-    """The points within each query's own radius, in order, up to `most` of them for each.
+    """The points within each query's own radius, in order.
 
     Those of query `q` are `found[starts[q]:starts[q + 1]]`. Returns `starts, found`.
     """
-    counts = np.full(groups.size, tree.size if most is None else most)
+    counts = np.full(groups.size, tree.size)
     starts = np.zeros(groups.size + 1, np.int64)
 
     def search(found: Ints) -> Ints:
