@@ -5,9 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from ..runtime.arrays import Floats, Ints, Records, compacted
-from ..runtime.jit import kernel
-from ..runtime.union_find import number_sets, union
 from .balls import Crowd, Queries, balls, gather
+from .chains import chains
 from .lineup import Lineup, line_up
 from .network import Network
 from .spanning import spanning_forest
@@ -67,28 +66,19 @@ class Places:
         found[theirs.rows] = totals[slots[ours.keys.size :]].repeat(np.diff(theirs.bounds))
         return found
 
-    def spanning_forest(self, cores: Floats, limit: float = np.inf) -> Records:
+    def spanning_forest(self, cores: Floats) -> Records:
         """`MERGE` records under mutual reachability, by group and then by distance."""
         lineup = self.lineup
         awake, _ = compacted(lineup.runs[np.isfinite(cores[lineup.rows])])
         trees = np.unique(self._shores(lineup)[awake])
         n_trees = np.bincount(trees % self.n_groups, minlength=self.n_groups)
-        return spanning_forest(self.network.two_way, lineup, cores, n_trees, limit)
+        return spanning_forest(self.network.two_way, lineup, cores, n_trees)
 
     def chains(self, limit: float) -> Ints:
         """Number the sets of places that steps within the limit connect."""
-        sets = self.everyone
-        _join(sets, self.spanning_forest(np.zeros(sets.size), limit))
-        number_sets(sets)
-        return sets
+        return chains(self.network.two_way, self.lineup, self.groups.size, limit)
 
     def _shores(self, lineup: Lineup) -> Ints:
         """A number for each run, which those of one group on one island share."""
         edges, groups = np.divmod(lineup.keys, self.n_groups)
         return self.network.islands[edges] * self.n_groups + groups
-
-
-@kernel
-def _join(parents: Ints, merges: Records) -> None:
-    for i in range(merges.size):
-        union(parents, merges[i].a, merges[i].b)

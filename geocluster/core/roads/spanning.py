@@ -41,10 +41,8 @@ class _Sleepers(NamedTuple):
     """Where each group's merges go. It is done when it has made them all."""
 
 
-def spanning_forest(
-    graph: Graph, lineup: Lineup, cores: Floats, n_trees: Ints, limit: float = np.inf
-) -> Records:
-    """`MERGE` records of places, in ticks up to the limit, by group and then by distance.
+def spanning_forest(graph: Graph, lineup: Lineup, cores: Floats, n_trees: Ints) -> Records:
+    """`MERGE` records of places, in ticks, by group and then by distance.
 
     `n_trees` counts, for each group, the islands on which it has a finite core distance.
     """
@@ -55,7 +53,7 @@ def spanning_forest(
     sizes = np.bincount(groups, minlength=lineup.n_groups)
     bounds, merge_bounds = np.append(0, sizes.cumsum()), np.append(0, (sizes - n_trees).cumsum())
     sleepers = _Sleepers(entries, cores[entries], bounds, merge_bounds)
-    merges, parents = np.full(merge_bounds[-1], -1, MERGE), np.arange(cores.size)
+    merges, parents = np.empty(merge_bounds[-1], MERGE), np.arange(cores.size)
     room = int(np.diff(graph.starts).max()) + 3
 
     def grow(start: int, stop: int) -> None:
@@ -65,10 +63,10 @@ def spanning_forest(
             stage("Spanning tree")
             heap = with_room(heap, room)
             state = nodes, parents, heap, room, progress, merges
-            _raise_level(graph, lineup, sleepers, float(limit), stop, *state)
+            _raise_level(graph, lineup, sleepers, stop, *state)
 
     in_parallel(grow, lineup.n_groups, chunk=1 + lineup.n_groups // 64)
-    return merges[merges["a"] >= 0]
+    return merges
 
 
 @kernel
@@ -76,7 +74,6 @@ def _raise_level(
     graph: Graph,
     lineup: Lineup,
     sleepers: _Sleepers,
-    limit: float,
     stop: int,
     nodes: Records,
     parents: Ints,
@@ -93,7 +90,7 @@ def _raise_level(
         group, turn = now.group, now.group + 1
         waking = sleepers.cores[now.woken] if now.woken < sleepers.bounds[turn] else np.inf
         level = min(waking, lowest(heap))
-        if level > limit or level == np.inf or now.merged == sleepers.merge_bounds[turn]:
+        if level == np.inf or now.merged == sleepers.merge_bounds[turn]:
             now.group, now.woken = turn, sleepers.bounds[turn]
             now.merged = sleepers.merge_bounds[turn]
             clear(heap)
