@@ -148,31 +148,62 @@ def _search(
 ) -> int:
     """List the nearest places until they weigh enough, and count them.
 
-    The heap holds junctions, and after those the place at the front of each queue that is met.
+    The heap holds junctions, and the place at the front of each queue that has been met.
     """
     heap, n_junctions, count, weight = scratch.heap, graph.starts.size - 1, 0, 0.0
-    while weight < need and lowest(heap) <= farthest and lowest(heap) < np.inf:
+    while lowest(heap) <= farthest and lowest(heap) < np.inf:
         ticks, item = pop(heap)
         if item >= n_junctions:
             place, end = (item - n_junctions) >> 1, (item - n_junctions) & 1
             if improve(scratch.places, search, place, ticks):
-                scratch.found[count].key, scratch.found[count].item = ticks, place
+                _append(scratch.found, count, ticks, place)
                 count, weight = count + 1, weight + weights[place]
+                farthest = ticks if weight >= need else farthest  # Only ties are still wanted.
             queued = crowd.queues[end, place]
             if queued.next >= 0:
                 further = ticks - queued.gap + crowd.queues[end, queued.next].gap
                 push(heap, further, n_junctions + 2 * queued.next + end)
         elif ticks == marked(scratch.junctions, search, item):
             for slot in range(graph.starts[item], graph.starts[item + 1]):
-                dart = graph.darts[slot]
-                further = ticks + graph.costs[dart]
-                reach(heap, scratch.junctions, search, graph.ends[dart ^ 1], further)
-                first, after = run_on(crowd.lineup, dart >> 1, group)
-                if first < after:
-                    end = dart & 1
-                    place = crowd.fronts[end, first]
-                    push(heap, ticks + crowd.queues[end, place].gap, n_junctions + 2 * place + end)
+                _follow(graph, crowd, group, graph.darts[slot], ticks, farthest, search, scratch)
     return count
+
+
+@inlined
+def _follow(
+    graph: Graph,
+    crowd: Crowd,
+    group: int,
+    dart: int,
+    ticks: float,
+    farthest: float,
+    search: int,
+    scratch: _Scratch,
+) -> None:
+    """Go along a street to where it forks. Half of all junctions offer no choice, so skip the heap."""
+    while ticks <= farthest:
+        first, after = run_on(crowd.lineup, dart >> 1, group)
+        if first < after:
+            end = dart & 1
+            place = crowd.fronts[end, first]
+            item = graph.starts.size - 1 + 2 * place + end
+            push(scratch.heap, ticks + crowd.queues[end, place].gap, item)
+        ticks, junction = ticks + graph.costs[dart], graph.ends[dart ^ 1]
+        slot, after = graph.starts[junction], graph.starts[junction + 1]
+        if after - slot == 1 or not improve(scratch.junctions, search, junction, ticks):
+            return
+        if after - slot > 2:
+            push(scratch.heap, ticks, junction)
+            return
+        dart = graph.darts[slot] + graph.darts[slot + 1] - (dart ^ 1)
+
+
+@inlined
+def _append(found: Records, slot: int, ticks: float, place: int) -> None:
+    """Add to a list, before any higher places that are as far."""
+    while slot and precedes(ticks, place, found[slot - 1].key, found[slot - 1].item):
+        found[slot].key, found[slot].item, slot = ticks, found[slot - 1].item, slot - 1
+    found[slot].key, found[slot].item = ticks, place
 
 
 @helper

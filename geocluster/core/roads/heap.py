@@ -1,9 +1,9 @@
-"""A priority queue of numbered items. The lowest key leaves first, and then the lowest item."""
+"""A priority queue of numbered items. The lowest key leaves first."""
 
 import numpy as np
 
 from ..runtime.arrays import Records
-from ..runtime.jit import helper, inlined
+from ..runtime.jit import inlined
 
 ENTRY = np.dtype([("key", np.float64), ("item", np.int64)])
 
@@ -43,23 +43,24 @@ def lowest(heap: Records) -> float:
 
 @inlined
 def precedes(key: float, item: int, other_key: float, other_item: int) -> bool:
+    """The order of lists in which ties go to the lower item. The heap is faster without it."""
     return (key < other_key) | ((key == other_key) & (item < other_item))
 
 
-@helper
+@inlined
 def push(heap: Records, key: float, item: int) -> None:
     heap[0].item += 1
     _rise(heap, np.uint64(heap[0].item), key, item)
 
 
-@helper
+@inlined
 def pop(heap: Records) -> tuple[float, int]:
     """Move the hole at the top all the way down, which has no branch to mispredict, and fill it."""
     first, size, one = (heap[1].key, heap[1].item), np.uint64(heap[0].item), np.uint64(1)
     hole, child = one, one + one
     while child < size:
         left, right = heap[child], heap[child + one]
-        child += np.uint64(precedes(right.key, right.item, left.key, left.item))
+        child += np.uint64(right.key < left.key)
         heap[hole].key, heap[hole].item = heap[child].key, heap[child].item
         hole, child = child, child + child
     _rise(heap, hole, heap[size].key, heap[size].item)
@@ -70,7 +71,7 @@ def pop(heap: Records) -> tuple[float, int]:
 @inlined
 def _rise(heap: Records, hole: np.uint64, key: float, item: int) -> None:
     parent = hole >> np.uint64(1)
-    while precedes(key, item, heap[parent].key, heap[parent].item):
+    while key < heap[parent].key:
         heap[hole].key, heap[hole].item = heap[parent].key, heap[parent].item
         hole, parent = parent, parent >> np.uint64(1)
     heap[hole].key, heap[hole].item = key, item

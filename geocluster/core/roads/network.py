@@ -61,4 +61,4 @@ class Network:
 
     def ticks_within(self, limit: float) -> float:
         """The most ticks that count as within a limit."""
-        return float(np.floor((limit + INSIDE) * self.ticks_per_unit))
+        return float(np.floor(min((limit + INSIDE) * self.ticks_per_unit, 2.0**53)))

@@ -26,7 +26,9 @@ _ONTO_EDGE, _OFF_EDGE, _TO_TAIL, _TO_HEAD = range(4)
 _NODE = np.dtype([("ticks", np.float64), ("owner", np.int32), ("turn", np.int32)])
 """With no owner yet, `ticks` is the best on offer. `turn` is one more than the group that wrote."""
 
-_PROGRESS = np.dtype([(name, np.int64) for name in ("group", "woken", "merged")])
+_PROGRESS = np.dtype(
+    [*((name, np.int64) for name in ("group", "woken", "merged")), ("level", float)]
+)
 _STEPS_PER_CALL = 1 << 19
 
 
@@ -58,7 +60,7 @@ def spanning_forest(graph: Graph, lineup: Lineup, cores: Floats, n_trees: Ints) 
 
     def grow(start: int, stop: int) -> None:
         nodes, heap = np.zeros(2 * cores.size + graph.n_junctions, _NODE), new_heap(1 << 12)
-        progress = np.array([(start, bounds[start], merge_bounds[start])], _PROGRESS)
+        progress = np.array([(start, bounds[start], merge_bounds[start], 0.0)], _PROGRESS)
         while progress["group"][0] < stop:
             stage("Spanning tree")
             heap = with_room(heap, room)
@@ -89,14 +91,14 @@ def _raise_level(
             return
         group, turn = now.group, now.group + 1
         waking = sleepers.cores[now.woken] if now.woken < sleepers.bounds[turn] else np.inf
-        level = min(waking, lowest(heap))
-        if level == np.inf or now.merged == sleepers.merge_bounds[turn]:
+        now.level = max(now.level, min(waking, lowest(heap)))
+        if now.level == np.inf or now.merged == sleepers.merge_bounds[turn]:
             now.group, now.woken = turn, sleepers.bounds[turn]
-            now.merged = sleepers.merge_bounds[turn]
+            now.merged, now.level = sleepers.merge_bounds[turn], 0.0
             clear(heap)
             continue
 
-        if waking == level:
+        if waking < lowest(heap):
             owner, ticks = sleepers.entries[now.woken], 0.0
             node, now.woken = 2 * owner, now.woken + 1
         else:
@@ -104,7 +106,7 @@ def _raise_level(
             owner, ticks, rival = nodes[source].owner, nodes[source].ticks + cost, nodes[node].owner
             if rival >= 0 and union(parents, owner, rival):
                 merge, now.merged = merges[now.merged], now.merged + 1
-                merge.a, merge.b, merge.distance = lineup.rows[owner], lineup.rows[rival], level
+                merge.a, merge.b, merge.distance = lineup.rows[owner], lineup.rows[rival], now.level
             if rival >= 0 and ticks >= nodes[node].ticks:
                 continue
 
@@ -119,7 +121,7 @@ def _raise_level(
             is_place = neighbour < 2 * size and neighbour % 2 == 0
             due = _offer(nodes[neighbour], is_place, turn, parents, owner, ticks + cost)
             if due < np.inf:
-                push(heap, max(due, level), link)
+                push(heap, due, link)
 
 
 @inlined
