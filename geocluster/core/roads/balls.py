@@ -180,7 +180,7 @@ def _follow(
     search: int,
     scratch: _Scratch,
 ) -> None:
-    """Go along a street to where it forks. Half of all junctions offer no choice, so skip the heap."""
+    """Go along a street until it forks: many junctions offer no choice, and need no heap."""
     while ticks <= farthest:
         first, after = run_on(crowd.lineup, dart >> 1, group)
         if first < after:

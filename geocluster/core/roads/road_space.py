@@ -125,12 +125,24 @@ def _pile_cores(places: Places, is_pile: Bools, min_samples: Floats) -> Floats:
     count = np.bincount(groups, joined)[groups].astype(np.float64)
     rank = neighbour_rank(min_samples[groups], np.where(joined, total, 1.0), count)
     rank = np.minimum(rank, places.island_totals(places, ones))
-    reach = places.fill(places, places.everyone, rank, weights=ones)["radius"]
 
-    # Ties go to the lower place, so number the places by their reach.
-    order = reach.argsort(kind="stable")
-    ranked, piles = places.take(order), np.flatnonzero(is_pile)
-    numbers = first_positions(order, order.size)
-    pairs = ranked.fill(places.take(piles), numbers[piles], np.full(piles.size, 2.0), weights=ones)
-    beside = np.append(reach[order], np.inf)[pairs["last"]]
-    return np.maximum(np.minimum(reach[piles], beside), 1)
+    def count_to(asking: Ints, needs: Floats) -> Records:
+        return places.fill(places.take(asking), asking, needs, weights=ones)
+
+    # A pile is the first place in its own ball. Its nearest neighbours follow, while they tie.
+    piles = np.flatnonzero(is_pile)
+    owners, around, tied = [piles], [piles], piles
+    balls = count_to(piles, np.full(piles.size, 2.0))
+    nearest = balls["radius"]
+    while (goes_on := (balls["radius"] == nearest) & (balls["last"] >= 0)).any():
+        tied, nearest = tied[goes_on], nearest[goes_on]
+        owners.append(tied)
+        around.append(balls["last"][goes_on])
+        balls = count_to(tied, np.full(tied.size, len(owners) + 1.0))
+
+    measured, slots = compacted(np.concatenate(around))
+    cores = np.full(is_pile.size, np.inf)
+    np.minimum.at(
+        cores, np.concatenate(owners), count_to(measured, rank[measured])["radius"][slots]
+    )
+    return np.maximum(cores[piles], 1)

@@ -19,6 +19,9 @@ from .twins import find_twins, shared_places
 _CELLS_PER_SETTLED = 12
 """A search passes one junction in the time that a sweep fills and sifts this many cells."""
 
+_SETTLED_PER_LISTED = 3
+"""And this many junctions in the time that one site takes to get on one junction's shortlist."""
+
 _PROBES = 8
 
 
@@ -74,7 +77,8 @@ class RoadTrips(Trips):
 
     def cheapest(self, count: int) -> tuple[Ints, Floats]:
         graph = self._graph
-        if count == 0 or self._sweeps_beat(min(count, self.n_sites) * graph.n_junctions):
+        n_listed = min(count, self.n_sites) * graph.n_junctions
+        if count == 0 or self._sweeps_beat(_SETTLED_PER_LISTED * n_listed):
             return super().cheapest(count)
         rows, sites = line_up(graph, self.rows.spots), line_up(graph, self.sites.spots)
         twins = find_twins(self.rows.places, self.sites.places)
