@@ -18,12 +18,14 @@ import pyarrow.csv
 from osmium.filter import KeyFilter
 
 from ..core.runtime.arrays import Floats, Ints
-from ..core.runtime.threads import stage
+from ..core.runtime.threads import report
 from ..errors import GeoclusterError
 
 Tags: TypeAlias = dict[str, str]
 
 MAX_EXTRACT_BYTES = 2_000_000_000
+MAX_VERTICES = 50_000_000
+"""Of all the streets together, from any source. A junction comes with about five."""
 
 _FORMATS = {".pbf": "pbf", ".osm": "osm", ".osm.gz": "osm.gz", ".osm.bz2": "osm.bz2"}
 _BLOCK_BYTES = 1 << 24
@@ -53,6 +55,14 @@ def is_extract(path: Path) -> bool:
     return path.name.lower().endswith(tuple(_FORMATS))
 
 
+def check_size(n_vertices: int, name: str) -> None:
+    if n_vertices > MAX_VERTICES:
+        raise GeoclusterError(
+            f"A network holds at most {MAX_VERTICES:,} vertices, but {name} has more. "
+            "Cut out your region, or keep the larger roads only."
+        )
+
+
 def read_extract(path: Path, keys: Collection[str], wanted: Callable[[Tags], bool]) -> Extract:
     """The ways whose tags are `wanted`, and the nodes that may stop traffic, with these keys."""
     if not path.is_file():
@@ -65,7 +75,10 @@ def read_extract(path: Path, keys: Collection[str], wanted: Callable[[Tags], boo
     with tempfile.TemporaryDirectory() as folder:
         node_table, way_table = Path(folder, "nodes"), Path(folder, "ways")
         _tabulate(path, node_table, way_table)
-        ways = [_way_columns(block, keys, wanted) for block in _blocks(way_table, 3)]
+        ways = []
+        for block in _blocks(way_table, 3):
+            ways.append(_way_columns(block, keys, wanted))
+            check_size(sum(own[1].size for own in ways), path.name)
         nodes = [
             (_numbers(block[0]), _kept_tags(block[1], keys)) for block in _blocks(node_table, 4)
         ]
@@ -74,6 +87,8 @@ def read_extract(path: Path, keys: Collection[str], wanted: Callable[[Tags], boo
         lon[is_new], lat[is_new] = _new_nodes(path, ids[is_new])
     node_ids = np.concatenate([block[0] for block in nodes])
     way_tags, node_tags = (_tagged([block[-1] for block in blocks]) for blocks in (ways, nodes))
+    del ways
+    pa.default_memory_pool().release_unused()
     return Extract(sizes, ids, lon, lat, way_tags, node_ids, node_tags)
 
 
@@ -87,7 +102,7 @@ class _Pulse:
     """Gets a few of the objects, so that Python can show progress and notice Ctrl-C."""
 
     def node(self, _: object) -> None:
-        stage("Reading the roads")
+        report(0)
 
     way = node
 
@@ -141,8 +156,8 @@ def _blocks(table: Path, n_columns: int) -> Iterator[list[pa.Array]]:
                 column_types=dict.fromkeys(names, pa.string())
             ),
         ) as blocks:
-            for block in blocks:
-                stage("Reading the roads")
+            for number, block in enumerate(blocks):
+                report(min(number * _BLOCK_BYTES / table.stat().st_size, 1))
                 yield block.columns
 
 

@@ -31,7 +31,7 @@ def check_lines_meet(ways: Ways, labels: pd.Index) -> None:
 
 
 def _stopping_short(ways: Ways) -> Bools:
-    """The lines with a loose end beside a line, or that touch one which they have no way to."""
+    """The lines with a loose end beside a line, or that cross one which they have no way to."""
     owners = np.repeat(np.arange(ways.starts.size - 1), np.diff(ways.starts))
     xy = _flattened(ways)
     lines = shapely.linestrings(xy, indices=owners)
@@ -39,14 +39,19 @@ def _stopping_short(ways: Ways) -> Bools:
 
     ends = np.append(ways.starts[:-1], ways.starts[1:] - 1)
     loose = ends[np.bincount(ways.nodes)[ways.nodes[ends]] == 1]
-    end, other = index.query(shapely.points(xy[loose]), "dwithin", _NEAR_M)
-    line = owners[loose[end]]
-    apart[line[(line != other) & ~_share_a_node(ways, owners, line, other)]] = True
+    end, other = index.query(shapely.box(*(xy[loose] - _NEAR_M).T, *(xy[loose] + _NEAR_M).T))
+    is_other = owners[loose[end]] != other
+    vertex, other = loose[end[is_other]], other[is_other]
+    is_near = shapely.distance(shapely.points(xy[vertex]), lines[other]) <= _NEAR_M
+    line, other = owners[vertex[is_near]], other[is_near]
+    apart[line[~_share_a_node(ways, owners, line, other)]] = True
 
     pieces = connected(ways.nodes, ways.nodes[ways.starts[owners]])[ways.nodes[ways.starts[:-1]]]
     outside = np.flatnonzero(pieces != np.bincount(pieces).argmax())
-    line, other = index.query(lines[outside], "dwithin", _NEAR_M)
-    apart[outside[line[pieces[outside[line]] != pieces[other]]]] = True
+    line, other = index.query(lines[outside])
+    is_cut_off = pieces[outside[line]] != pieces[other]
+    line, other = outside[line[is_cut_off]], other[is_cut_off]
+    apart[line[shapely.intersects(lines[line], lines[other])]] = True
     return apart
 
 

@@ -13,7 +13,7 @@ from ..core.roads.twins import final_leaders
 from ..core.runtime.arrays import Floats
 from ..errors import GeoclusterError, first_offenders, listed, warn
 from ..frame.crs import WGS84, to_degrees
-from ..io.osm import Tagged, Tags
+from ..io.osm import Tagged, Tags, check_size
 from . import tags
 from .gaps import check_lines_meet
 from .ways import OSM_CREDIT, Profile, Ways
@@ -33,6 +33,7 @@ def from_lines(frame: gpd.GeoDataFrame, profile: Profile) -> Ways:
             f"Roads need lines, but the geometries are {listed(frame.geom_type.unique())}. "
             "Give the streets here, and cluster the places with travel=roads."
         )
+    check_size(shapely.get_num_coordinates(frame.geometry.array).sum(), "the source")
     tagged = tags_of(frame)
     is_open = np.array([profile.allows(kind) for kind in tagged.kinds], bool)[tagged.codes]
     parts, rows = shapely.get_parts(np.asarray(frame.geometry.array), return_index=True)

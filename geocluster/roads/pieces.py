@@ -38,14 +38,9 @@ def find_kerbs(graph: Graph, points: Points, courses: Courses, joinable: Bools) 
         return None
     metres = np.bincount(parts, graph.lengths * joinable)[parts] / MM_PER_M
     is_major = joinable & (metres >= min(_MAJOR_SHARE * metres.max(), _MAJOR_M))
-    kerbs = index_kerbs(points, courses, is_major)
+    is_minor = joinable & ~is_major & (metres >= _ISLAND_M)
+    kerbs, minor = index_kerbs(points, courses, is_major | is_minor), np.flatnonzero(is_minor)
 
-    minor = np.flatnonzero(joinable & ~is_major & (metres >= _ISLAND_M))
     ends = points.take(np.append(courses.firsts[minor], courses.lasts[minor]), axis=1)
-    is_ashore = (snap(kerbs, ends, _ISLAND_GAP_M, 1)["edge"] >= 0).reshape(2, -1).any(axis=0)
-    on_islands = minor[~np.isin(parts[minor], parts[minor[is_ashore]])]
-    if on_islands.size == 0:
-        return kerbs
-    del kerbs
-    is_major[on_islands] = True
-    return index_kerbs(points, courses, is_major)
+    near = snap(kerbs.without(is_minor), ends, _ISLAND_GAP_M, 1)["edge"] >= 0
+    return kerbs.without(np.isin(parts, parts[minor[near.reshape(2, -1).any(axis=0)]]))

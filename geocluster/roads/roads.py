@@ -12,20 +12,20 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from ..checks import require_choice
 from ..core.globe import sphere
 from ..core.globe.balltree import BallTree
 from ..core.roads.graph import build_graph
 from ..core.roads.network import Network
 from ..core.roads.road_space import RoadSpace
-from ..core.roads.road_trips import RoadTrips, join_roads
+from ..core.roads.road_trips import Ends, RoadTrips, join_roads
 from ..core.roads.survey import Survey
-from ..core.runtime.arrays import Bools, Points, count_true
+from ..core.runtime.arrays import Bools, Points
 from ..core.runtime.threads import stage
 from ..errors import GeoclusterError, listed, shown, warn
 from ..frame.places import crs_of, locate
 from ..frame.travel import Stops, Travel
 from ..io.osm import is_extract
-from ..parameters import require_choice
 from ..progress import working
 from ..units import Distance, metres
 from . import tags
@@ -35,9 +35,6 @@ from .osmnx import from_graph, is_graph
 from .pieces import connected, find_kerbs
 from .streets import Streets, extent
 from .ways import TICKS_PER_UNIT, Profile, Ways, costed, from_extract
-
-MAX_VERTICES = 60_000_000
-"""Of all the streets together. A junction comes with about five."""
 
 MAX_CELLS = 500_000_000
 """Of one matrix, which then takes 4 GB."""
@@ -167,11 +164,6 @@ class Roads(Travel):
         )
 
     def _build(self, ways: Ways, profile: Profile, max_snap_m: float) -> Network:
-        if ways.nodes.size > MAX_VERTICES:
-            raise GeoclusterError(
-                f"A network holds at most {MAX_VERTICES:,} vertices, but {self._name} has "
-                f"{ways.nodes.size:,}. Cut out your region, or keep the larger roads only."
-            )
         if ways.nodes.size == 0:
             raise GeoclusterError(
                 f"There are no streets to {self.mode} on in {self._name}. An OpenStreetMap extract "
@@ -195,12 +187,12 @@ class Roads(Travel):
     def _trips(self, rows: Points, sites: Points, names: tuple[str, str]) -> RoadTrips:
         ends = join_roads(self._network, rows, sites)
         for points, own, name in zip((rows, sites), ends, names, strict=True):
-            if (own.spots["edge"] < 0).all():
+            if own.stranded.size == own.places.size:
                 self._check_inside(points, name)
         return RoadTrips(self._network, *ends, self._inbound)
 
-    def _warn_of_stranded(self, *ends: Any) -> None:
-        if count := sum(count_true(own.spots["edge"] < 0) for own in ends):
+    def _warn_of_stranded(self, *ends: Ends) -> None:
+        if count := sum(own.stranded.size for own in ends):
             warn(self.stranded_note(count))
 
     def _check_inside(self, points: Points, name: str) -> None:

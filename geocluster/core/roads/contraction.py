@@ -48,7 +48,7 @@ def contract(graph: Graph) -> Hierarchy:
     junctions, depths, priorities = np.arange(size), np.zeros(size), np.full(size, np.nan)
     order, degrees, upward = [], [], []
     while junctions.size:
-        stage("Preparing the roads")
+        stage(f"Preparing for matrices, {junctions.size:,} junctions to go")
         _update_priorities(rest, depths, priorities)
         chosen = np.empty(junctions.size, np.bool_)
         in_parallel(_choose, chosen.size, rest, priorities, junctions, chosen)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..runtime.arrays import Floats, Ints, Records
 from ..runtime.jit import helper, kernel
-from ..runtime.threads import in_parallel, stage
+from ..runtime.threads import in_parallel, report, stage
 from .graph import Graph, between, start_of
 from .heap import has_room, lowest, new_heap, pop, precedes, push, with_room
 from .lineup import Lineup, run_on
@@ -25,6 +25,7 @@ class Shortlists(NamedTuple):
 def nearest_sites(
     graph: Graph, rows: Lineup, sites: Lineup, twins: Twins, count: int
 ) -> Shortlists:
+    stage("Nearest sites")
     at_junctions = _search(graph, rows, sites, count)
     at_rows = _blank(twins.places.size, count)
 
@@ -45,8 +46,9 @@ def _search(graph: Graph, rows: Lineup, sites: Lineup, count: int) -> Shortlists
     wanted, room = graph.ends.reshape(-1, 2)[rows.keys].ravel(), int(np.diff(graph.starts).max())
     _leave_sites(graph, sites, lists, heap)
     while True:
-        stage("Nearest sites")
-        heap, farthest = with_room(heap, room), lists.ticks[wanted, -1].max(initial=-1)
+        last = lists.ticks[wanted, -1]
+        report(np.count_nonzero(last < np.inf) / (last.size + 1))
+        heap, farthest = with_room(heap, room), last.max(initial=-1)
         if _spread(graph, lists, heap, room, farthest, max(_STEPS_PER_CALL, wanted.size // 4)):
             return lists
 

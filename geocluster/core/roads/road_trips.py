@@ -32,6 +32,10 @@ class Ends(NamedTuple):
     places: Ints
     """A row and a site with the same number, other than -1, are at one place."""
 
+    @property
+    def stranded(self) -> Ints:
+        return np.flatnonzero(self.spots["edge"] < 0)
+
     def take(self, positions: Ints | None) -> "Ends":
         return self if positions is None else Ends(self.spots[positions], self.places[positions])
 
@@ -42,8 +46,8 @@ def join_roads(network: Network, rows: Points, sites: Points) -> tuple[Ends, End
         return join_roads(network, sites, rows)[::-1]
     site_places, row_places = shared_places(sites, rows)
     ends = Ends(network.snap(rows), row_places), Ends(network.snap(sites), site_places)
-    for spots, places in ends:
-        places[spots["edge"] < 0] = -1
+    for own in ends:
+        own.places[own.stranded] = -1
     return ends
 
 
@@ -53,6 +57,14 @@ class RoadTrips(Trips):
     def __init__(self, network: Network, rows: Ends, sites: Ends, inbound: bool = False) -> None:
         self.network, self.rows, self.sites, self.inbound = network, rows, sites, inbound
         self.n_rows, self.n_sites = rows.places.size, sites.places.size
+
+    @property
+    def stranded_rows(self) -> Ints:
+        return self.rows.stranded
+
+    @property
+    def stranded_sites(self) -> Ints:
+        return self.sites.stranded
 
     def take(self, rows: Ints | None = None, sites: Ints | None = None) -> "RoadTrips":
         return RoadTrips(self.network, self.rows.take(rows), self.sites.take(sites), self.inbound)

@@ -21,6 +21,7 @@ SPOT = np.dtype([("edge", np.int64), ("at", np.float64), ("leg", np.float64)])
 _PIECE = np.dtype([("edge", np.int64), ("at", np.float64), ("length", np.float64)])
 _LONGEST_PIECE_MM = 2_000_000  # Its chord runs 8 cm below the ground.
 _ROWS_PER_CHUNK = 2048
+_FAR = 9.0
 
 
 class Kerbs(NamedTuple):
@@ -31,6 +32,14 @@ class Kerbs(NamedTuple):
     """From each piece's origin to its other end."""
     pieces: Records
     nodes: Records
+
+    @property
+    def is_open(self) -> Bools:
+        return self.origins[0] != _FAR
+
+    def without(self, edges: Bools) -> "Kerbs":
+        """The same tree, with the pieces of some edges moved out of everybody's reach."""
+        return self._replace(origins=np.where(edges[self.pieces["edge"]], _FAR, self.origins))
 
 
 def index_kerbs(points: Points, courses: Courses, joinable: Bools) -> Kerbs:

@@ -13,7 +13,7 @@ from ..distance.space import MERGE
 from ..runtime.arrays import Floats, Ints, Record, Records
 from ..runtime.jit import inlined, kernel
 from ..runtime.sorting import sort_order
-from ..runtime.threads import in_parallel, stage
+from ..runtime.threads import in_parallel, report
 from ..runtime.union_find import find, union
 from .graph import Graph, between
 from .heap import clear, has_room, lowest, new_heap, pop, push, with_room
@@ -62,7 +62,7 @@ def spanning_forest(graph: Graph, lineup: Lineup, cores: Floats, n_trees: Ints) 
         nodes, heap = np.zeros(2 * cores.size + graph.n_junctions, _NODE), new_heap(1 << 12)
         progress = np.array([(start, bounds[start], merge_bounds[start], 0.0)], _PROGRESS)
         while progress["group"][0] < stop:
-            stage("Spanning tree")
+            report(progress["merged"][0] / (merges.size + 1))
             heap = with_room(heap, room)
             state = nodes, parents, heap, room, progress, merges
             _raise_level(graph, lineup, sleepers, stop, *state)

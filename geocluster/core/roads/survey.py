@@ -36,7 +36,8 @@ class Survey:
         self.network, self.limit = network, network.ticks_within(limit)
         self._graph, pieces = network.backward if inbound else network.graph, network.kerbs.pieces
         kerbs = np.zeros(pieces.size, SPOT)
-        kerbs["edge"], kerbs["at"] = pieces["edge"], np.rint(pieces["at"])
+        kerbs["edge"] = np.where(network.kerbs.is_open, pieces["edge"], -1)
+        kerbs["at"] = np.rint(pieces["at"])
         self._kerbs = line_up(self._graph, kerbs)
 
     def around(self, site: Records, centre: Points) -> Grid:
