@@ -89,9 +89,14 @@ class Roads(Travel):
             self._network = self._build(ways, profile, max_snap_m)
         self._streets, self.credit = Streets.of(ways), ways.credit
 
+    @property
+    def n_junctions(self) -> int:
+        """The size of the network: the points where its lines meet or end."""
+        return self._network.graph.n_junctions
+
     def __repr__(self) -> str:
-        size, way = self._network.graph.n_junctions, ", reversed" if self._inbound else ""
-        return f"<Roads: {self.description} among {size:,} junctions{way}>"
+        way = ", reversed" if self._inbound else ""
+        return f"<Roads: {self.description} among {self.n_junctions:,} junctions{way}>"
 
     def matrix(self, origins: Any, destinations: Any = None) -> pd.DataFrame:
         """The trip from each origin (a row) to each destination (a column), in minutes or metres.
