@@ -1,14 +1,39 @@
 """The estimator behind `hotspots`."""
 
-from ..fits.hotspots import HotspotsParameters
+from typing import Any
+
+import pandas as pd
+
+from ..fits.fit import Fitted
+from ..fits.hotspots import HotspotsModel, HotspotsParameters
 from .base import Clusterer
 
 
 class Hotspots(HotspotsParameters, Clusterer):
     """Kulldorff's (1997) circular scan for where cases are commoner, or rarer, than by chance.
 
+    For an array of places, `cases` has one value for each row. `predict` gives the strongest
+    circle that holds a point.
+
     Attributes
     ----------
     labels_, probabilities_
         For each row. Label -1 is in no hot spot, and -2 is a row with no location.
+    n_clusters_
+        The number of circles with a p-value of at most `alpha`. It may be 0.
+    clusters_
+        A row for each, strongest first: `center_lon`, `center_lat`, `radius_m`, `relative_risk`,
+        `p_value`, `cases`, `expected` and `log_likelihood_ratio`.
+    exhaustive_
+        Whether every circle was tried. Among many places, large circles have fewer centres.
     """
+
+    clusters_: pd.DataFrame
+    exhaustive_: bool
+
+    def attributes(self, fitted: Fitted) -> dict[str, Any]:
+        model = fitted.fit.model
+        assert isinstance(model, HotspotsModel)
+        clusters = pd.DataFrame(model.of_clusters() | model.evidence())
+        index_name = f"{fitted.fit.parameters.prefix}_id"
+        return {"clusters_": clusters.rename_axis(index_name), "exhaustive_": model.exhaustive}

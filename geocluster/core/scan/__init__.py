@@ -1,0 +1,1 @@
+"""Kulldorff's circular scan, and the exact test of one count."""
