@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tests.oracles import haversine
-from tests.test_siting import linear_bound
+from tests.siting.test_kmeans import linear_bound
 
 from . import data
 from .measure import measure, side_by_side

@@ -2,7 +2,9 @@
 
 from typing import Any, cast
 
+import geopandas as gpd
 import numpy as np
+import pandas as pd
 
 from ..core.runtime.arrays import Floats
 from ..fits.cover import CoverParameters
@@ -10,6 +12,7 @@ from ..fits.fit import Fitted
 from ..fits.kmeans import KMeansParameters
 from ..fits.locate import LocateParameters
 from ..fits.serving import SiteModel
+from ..frame.columns import as_pandas
 from .base import Clusterer
 
 
@@ -41,8 +44,9 @@ class KMeans(KMeansParameters, SitedClusterer):
     n_iter_
         The number of steps taken on all the rows.
     optimal_, bound_
-        With `capacity`: whether the plan is proven the best, and the least that any assignment to
-        these centres could cost, in weighted metres (squared for `center="mean"`).
+        With `capacity` or `min_load`: whether the plan is proven the best, which needs every
+        centre to be fixed; and the least that any assignment to these centres could cost, in
+        weighted metres (squared for `center="mean"`).
     """
 
     inertia_: float
@@ -81,4 +85,18 @@ class Locate(LocateParameters, SitedClusterer):
         For each row. Label -1 is a row that is not served, and -2 a row with no location.
     cost_, bound_, optimal_
         What the plan costs, the least that any plan could, and whether it is proven the best.
+        With `objective="worst"` the cost is the longest trip.
+    sites_
+        A GeoDataFrame of the open sites by label, with their `load`. Idle ones come last.
     """
+
+    cost_: float
+    sites_: gpd.GeoDataFrame
+
+    def attributes(self, fitted: Fitted) -> dict[str, Any]:
+        attributes, columns = super().attributes(fitted), as_pandas(fitted.fit.of_clusters)
+        points = gpd.points_from_xy(columns.pop("center_lon"), columns.pop("center_lat"), crs=4326)
+        ids = fitted.fit.location_ids
+        columns["load"] = np.bincount(ids + 1, fitted.fit.tree.weights, len(points) + 1)[1:]
+        index = pd.RangeIndex(len(points), name=f"{self.prefix}_id")
+        return attributes | {"sites_": gpd.GeoDataFrame(columns, index, geometry=points)}

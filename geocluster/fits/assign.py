@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core.runtime.arrays import NOISE, count_true
+from ..core.runtime.arrays import NOISE
 from ..frame.columns import DISTANCE, ID, TRAVEL, Column, Declared
 from ..frame.rows import Reading
-from ..frame.travel import Travel
+from ..frame.travel import GREAT_CIRCLES, Travel
 from ..units import Distance
 from . import options as kinds
 from .blocks import Indexed
@@ -16,6 +16,7 @@ from .model import Found
 from .options import option
 from .parameters import Parameters
 from .serving import FIXED, SERVED, SITE_NAME, TRIPS, SiteModel
+from .shortfalls import unserved_notes
 from .sites import Sites, check_site_name
 
 NEAREST_CLUSTER = Declared(ID, Column("nearest_id", "ids", NOISE, -2), DISTANCE, TRAVEL)
@@ -45,10 +46,11 @@ class AssignParameters(Parameters):
         sites = Sites.read(self.sites, "source", rows, self.reading, self.site_name)
         model = SiteModel(sites, rows.n_groups, travel, reach, from_tables=True)
         block = indexed.distinct if travel.by_place else indexed.apart
-        columns, notes = model.label(block.own), []
-        if reach == np.inf and (cut_off := np.flatnonzero(columns["id"] == NOISE)).size:
-            count = count_true(np.isin(block.slots, cut_off))
-            notes.append(f"{count:,} rows cannot be reached from any site, and are not served.")
+        columns, trips = model.label(block.own), None
+        is_unserved = columns["id"] == NOISE
+        if travel is not GREAT_CIRCLES and travel.by_place and sites.size and block.tree.size:
+            trips = travel.trips(block.own.stops, sites.stops)
+        notes = unserved_notes(block, travel, is_unserved, is_unserved & (reach == np.inf), trips)
         return Found(model, block, columns, (*notes,))
 
     @property

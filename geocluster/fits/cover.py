@@ -3,14 +3,6 @@
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-import numpy as np
-
-from ..core.globe.balltree import BallTree
-from ..core.globe.locations import merge_locations
-from ..core.globe.nearest import nearest
-from ..core.globe.sphere import limit_sq
-from ..core.runtime.arrays import NOISE, Bools, Points
-from ..core.siting.solver import Deadline
 from ..errors import GeoclusterError
 from ..frame.rows import Reading
 from ..frame.travel import Travel
@@ -19,13 +11,13 @@ from . import options as kinds
 from .blocks import Indexed
 from .model import Found
 from .options import option
-from .parameters import Parameters
-from .serving import CANDIDATES, FIXED, SERVED, SITE_NAME, TIME_LIMIT, TRIPS, SiteModel
-from .sites import Sites, check_fixed_count, check_site_name
+from .planning import PlanParameters, make_plan
+from .serving import CANDIDATES, FIXED, SITE_NAME, TIME_LIMIT, TRIPS
+from .sites import Amounts
 
 
 @dataclass(repr=False, eq=False)
-class CoverParameters(Parameters):
+class CoverParameters(PlanParameters):
     """Choose the fewest sites that bring every row within a radius.
 
     With `share`, they need only reach that share of the weight. With `n_clusters`, that many sites
@@ -33,8 +25,6 @@ class CoverParameters(Parameters):
     """
 
     algorithm, title = "cover", "Cover"
-    columns = SERVED
-    advice_for_noise = None
 
     radius: Distance | None = field(
         default=None,
@@ -66,6 +56,11 @@ class CoverParameters(Parameters):
                 'cover needs radius, as in cover("50 km"). For the shortest trips to a number of '
                 'sites use locate(8), and for the smallest radius locate(8, objective="worst").'
             )
+        if self.share is not None and self.n_clusters is not None:
+            raise GeoclusterError(
+                "Give share or n_clusters, not both: share finds the fewest sites that reach it, "
+                "and n_clusters the greatest share that so many sites can reach."
+            )
 
     @property
     def reading(self) -> Reading:
@@ -77,59 +72,12 @@ class CoverParameters(Parameters):
         return "n_clusters" if self.n_clusters is None else "served_share"
 
     def solve(self, indexed: Indexed) -> Found:
-        rows, block, deadline = indexed.rows, indexed.distinct, Deadline(self.time_limit)
-        tree, reach = block.tree, self.measure.limit(self.radius or 0, "radius")
-        offered = rows.data if self.candidates is None else self.candidates
-        check_site_name(self.site_name, self.fixed, offered)
-        fixed = Sites.read(self.fixed, "fixed", rows, self.reading, self.site_name)
-        if self.candidates is None:
-            offered = Sites.at(tree.points, tree.groups)
-        else:
-            offered = Sites.read(self.candidates, "candidates", rows, self.reading, self.site_name)
-        opened, outcome = self._open(tree, offered, fixed, limit_sq(reach), deadline)
-        if self.candidates is None:
-            opened = Sites.on_locations(rows, block, opened.points, opened.groups, self.site_name)
-        model = SiteModel(fixed.joined(opened), rows.n_groups, self.measure, reach, True, outcome)
-        columns, notes = model.label(block.own), []
-        if self.n_clusters is None and (unserved := columns["id"] == NOISE).any():
-            notes.append(
-                f"{np.isin(block.slots, np.flatnonzero(unserved)).sum():,} rows have no candidate "
-                f"within radius={self.radius!r}, and are not served. Add candidates, or raise it."
-            )
-        if deadline.was_hit and not outcome["optimal"]:
-            notes.append(deadline.note(f"at least {outcome['bound']:,.10g}"))
-        return Found(model, block, columns, (*notes,))
-
-    def _open(
-        self, tree: BallTree, offered: Sites, fixed: Sites, radius_sq: float, deadline: Deadline
-    ) -> tuple[Sites, dict[str, Any]]:
-        """The offered sites to open, group by group, and what is proven of them."""
-        from ..core.siting.cover import choose_sites  # SciPy's optimisers are slow to import.
-
-        chosen, optimal, bound, bounds = [np.empty(0, np.int64)], True, 0.0, tree.bounds
-        for group in range(tree.roots.size):
-            own = slice(*bounds[group : group + 2])
-            points, weights = tree.points[:, own], tree.weights[own]
-            existing = fixed.points[:, fixed.groups == group]
-            first, last = np.searchsorted(offered.groups, [group, group + 1])
-            candidates = merge_locations(offered.points[:, first:last])
-            served = _reached(merge_locations(existing).tree, points, radius_sq)
-            waiting = ~served & _reached(candidates.tree, points, radius_sq)
-            demand = merge_locations(points[:, waiting], weights[waiting]).tree
-            most = self.n_clusters
-            if most is not None:
-                check_fixed_count(existing.shape[1], most)
-                most -= existing.shape[1]
-            choice = choose_sites(demand, candidates.tree, radius_sq, most, deadline)
-            chosen.append(first + candidates.first_rows()[np.sort(choice.sites)])
-            optimal &= bool(choice.optimal)
-            bound += float(
-                choice.bound + (existing.shape[1] if most is None else weights[served].sum())
-            )
-        bound_of = "sites" if self.n_clusters is None else "served"
-        outcome = {"optimal": optimal, "bound": bound, "bound_of": bound_of}
-        return offered.take(np.concatenate(chosen)), outcome
-
-
-def _reached(sites: BallTree, points: Points, radius_sq: float) -> Bools:
-    return nearest(sites, points, below_sq=np.nextafter(radius_sq, np.inf))[0] >= 0
+        return make_plan(
+            self,
+            indexed,
+            Amounts(),
+            objective="fewest" if self.n_clusters is None else "most",
+            n_sites=self.n_clusters,
+            share=self.share,
+            max_distance=self.measure.limit(self.radius or 0, "radius"),
+        )

@@ -9,18 +9,38 @@ from ..core.globe.balltree import BallTree
 from ..core.kmeans import kmeans
 from ..core.kmeans.lloyd import Runs
 from ..core.runtime.arrays import Ints, Points
+from ..core.siting.capacity import fit_loaded, loaded_task
+from ..core.siting.deadline import Deadline
 from ..core.siting.medians import fit_medians
-from ..core.siting.solver import Deadline
-from ..errors import GeoclusterError, first_offenders
+from ..core.siting.problem import Infeasible
+from ..core.siting.task import PROVEN
+from ..errors import GeoclusterError
 from ..frame.places import locate
 from ..frame.rows import Rows
 from . import options as kinds
-from .blocks import Indexed
+from .blocks import Block, Indexed
 from .model import Found, cluster_counts
 from .options import option
 from .parameters import SEED, GradedParameters
+from .refusals import refusal
 from .serving import FIXED, SERVED, SITE_NAME, SiteModel
-from .sites import Sites, check_fixed_count, check_site_name
+from .shortfalls import time_note
+from .sites import Amounts, Sites, check_site_name
+
+
+def _load() -> kinds.Kind:
+    """A size, whose refusal of a column names the call that takes one."""
+
+    def check(given: kinds.Setting) -> None:
+        if isinstance(given.value, str):
+            raise GeoclusterError(
+                f"{given.name} is one number for all centres in kmeans, not {given.value!r}. For "
+                f"sites that each have their own, use locate(5, candidates=plots, "
+                f"{given.name}={given.value!r})."
+            )
+        kinds.size().check(given)
+
+    return kinds.size()._replace(check=check)
 
 
 @dataclass(repr=False, eq=False)
@@ -28,7 +48,7 @@ class KMeansParameters(GradedParameters):
     """Place a given number of centres, and give each row to one.
 
     The `n_clusters` centres are means on the sphere or, with `center`, medians or medoids. They
-    may have a `capacity`, and some may be `fixed`.
+    may have a `capacity` and a `min_load`, and some may be `fixed`.
     """
 
     algorithm, title = "kmeans", "K-Means"
@@ -71,8 +91,14 @@ class KMeansParameters(GradedParameters):
     capacity: float | None = field(
         default=None,
         metadata=option(
-            kinds.size(),
+            _load(),
             "The most that one centre serves, in rows or in units of weight. No row is split.",
+        ),
+    )
+    min_load: float | None = field(
+        default=None,
+        metadata=option(
+            _load(), "The least that each centre serves, in rows or in units of weight."
         ),
     )
     fixed: Any = field(default=None, metadata=FIXED)
@@ -81,39 +107,38 @@ class KMeansParameters(GradedParameters):
         default=30,
         metadata=option(
             kinds.SECONDS,
-            "The seconds to spend on medoids or capacity before returning the best answer so far.",
+            "The seconds to spend on medoids or loads before returning the best answer so far.",
         ),
     )
 
     def solve(self, indexed: Indexed) -> Found:
-        rows, block, deadline = indexed.rows, indexed.distinct, Deadline(self.time_limit)
+        rows, deadline = indexed.rows, Deadline(self.time_limit)
+        amounts = Amounts(self.capacity, self.min_load)
+        block = indexed.apart if amounts.limit_loads else indexed.distinct
         check_site_name(self.site_name, self.fixed, rows.data if self.center == "medoid" else None)
         fixed = Sites.read(self.fixed, "fixed", rows, self.reading, self.site_name)
         n_fixed = np.bincount(fixed.groups, minlength=rows.n_groups)
-        check_fixed_count(int(n_fixed.max()), self.n_clusters)
+        if n_fixed.max() > self.n_clusters:
+            failure = Infeasible("fixed", n_fixed.max(), self.n_clusters)
+            raise refusal(failure, self, rows, block, int(n_fixed.argmax()))
         counts, small = cluster_counts(rows, block.tree, self.n_clusters)
         outcome: dict[str, Any] = {}
         sites, labels, n_steps = fixed, None, np.zeros(1, np.int64)
         if block.tree.size:
-            counts = np.maximum(counts, n_fixed)
-            if self.capacity is not None:
-                self._check_capacity(rows, block.tree, counts)
-            blank = kmeans.blank_runs(counts, fixed.points, fixed.groups)
+            blank = kmeans.blank_runs(np.maximum(counts, n_fixed), fixed.points, fixed.groups)
             runs, n_steps = self._place_centers(block.tree, blank, deadline)
-            if self.capacity is not None:
-                labels, outcome = self._allocate(indexed.apart.tree, runs, deadline)
+            if amounts.limit_loads:
+                labels, outcome = self._allocate(rows, block, runs, deadline)
             free = runs.centers[:, runs.movable], runs.owners[runs.movable]
             opened = Sites.at(*free)
             if self.center == "medoid":
                 opened = Sites.on_locations(rows, block, *free, self.site_name)
             sites = fixed.joined(opened).take(np.argsort(runs.movable, kind="stable").argsort())
-        if self.capacity is not None:
-            block = indexed.apart
-            sites = sites._replace(capacities=np.full(sites.size, float(self.capacity)))
+        sites = sites._replace(capacities=np.full(sites.size, float(self.capacity or np.inf)))
         from_tables = self.fixed is not None or self.center == "medoid"
         outcome["n_iter"] = int(n_steps.max())
         model = SiteModel(sites, rows.n_groups, from_tables=from_tables, outcome=outcome)
-        notes = (deadline.note(),) if deadline.was_hit else ()
+        notes = (time_note(deadline, outcome),) if deadline.was_hit else ()
         return Found(model, block, model.label(block.own, labels), notes, small)
 
     @property
@@ -149,50 +174,28 @@ class KMeansParameters(GradedParameters):
             return kmeans.fit_means(tree, runs, self.search, seeded=seeded)
         return fit_medians(tree, runs, self.search, self.center, deadline, seeded=seeded)
 
-    def _check_capacity(self, rows: Rows, tree: BallTree, counts: Ints) -> None:
-        capacity = float(self.capacity or 0)
-        if rows.weights is not None and (heavy := rows.shaping & (rows.weights > capacity)).any():
-            raise GeoclusterError(
-                f"No row is split, but {heavy.sum():,} alone weigh more than "
-                f"capacity={capacity:,.10g} ({first_offenders(rows.weights, heavy, rows.index)}). "
-                "Raise it, or divide those rows."
-            )
-        totals = tree.group_weights
-        if (over := totals > counts * capacity * (1 + 1e-12)).any():
-            total, count = totals[over][0], counts[over][0]
-            where = "" if self.by is None else " in one group"
-            raise GeoclusterError(
-                f"The total of {total:,.10g}{where} is more than {count} centres of "
-                f"capacity={capacity:,.10g} can serve. Raise n_clusters to "
-                f"{np.ceil(total / capacity):.0f} or capacity to {np.ceil(total / count):,.10g}, "
-                "at least."
-            )
-
     def _allocate(
-        self, tree: BallTree, runs: Runs, deadline: Deadline
+        self, rows: Rows, block: Block, runs: Runs, deadline: Deadline
     ) -> tuple[Ints, dict[str, Any]]:
-        """Move the centres in place to suit their capacity, and label each row."""
-        from ..core.siting.capacity import fit_capacity  # SciPy's optimisers are slow to import.
-
-        capacity = float(self.capacity or 0)
+        """Move the centres in place to suit their loads, and label each row."""
+        tree, limits = block.tree, (float(self.capacity or np.inf), float(self.min_load or 0))
         labels, bounds, cost, bound = np.empty(tree.size, np.int64), tree.bounds, 0.0, 0.0
         for group in runs.groups:
             own, sites = slice(*bounds[group : group + 2]), slice(*runs.starts[group : group + 2])
-            demand = np.ascontiguousarray(tree.points[:, own]), tree.weights[own], capacity
+            demand = np.ascontiguousarray(tree.points[:, own]), tree.weights[own]
             start = runs.centers[:, sites], runs.movable[sites]
-            found = fit_capacity(*demand, *start, self.center, self.max_iter, deadline)
-            if found is None:
-                raise GeoclusterError(
-                    f"Found no way to pack whole rows into {start[1].size} centres of "
-                    f"capacity={capacity:,.10g}, although their total fits. "
-                    "Raise capacity or n_clusters."
-                )
+            try:
+                task = loaded_task(*demand, start[1].size, *limits)
+                found = fit_loaded(task, *start, self.center, self.max_iter, deadline)
+            except Infeasible as failure:
+                raise refusal(failure, self, rows, block, group) from None
             runs.centers[:, sites], labels[own] = found.centers, found.labels + sites.start
             cost, bound = cost + found.cost, bound + found.bound
-        gap = 1 - bound / cost if cost else 0.0
-        return labels, {
-            "optimal": False,
+        # The bound is for these centres. It proves the whole only if none could be elsewhere.
+        is_whole, gap = cost == 0 or not runs.movable.any(), 1 - bound / cost if cost else 0.0
+        about = {
+            "optimal": bool(is_whole and gap <= PROVEN),
             "bound": float(bound),
-            "gap": gap,
-            "bound_of": "assignment",
+            "gap": float(gap),
         }
+        return labels, about | {"bound_of": "cost" if is_whole else "assignment"}

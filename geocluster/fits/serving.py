@@ -139,8 +139,5 @@ def _own_and_rival(trips: Trips, chosen: Ints | None) -> tuple[Ints, Floats, Flo
     if chosen is None:
         return nearest[:, 0], own, rival
     moved = chosen != nearest[:, 0]
-    own[moved], rival[moved] = np.inf, own[moved]
-    for site in np.unique(chosen[moved & (chosen != NOISE)]):
-        rows = np.flatnonzero(moved & (chosen == site))
-        own[rows] = trips.take(rows, np.array([site])).matrix()[:, 0]
+    own[moved], rival[moved] = trips.chosen(np.where(moved, chosen, NOISE))[moved], own[moved]
     return chosen, own, rival

@@ -7,14 +7,62 @@ import numpy as np
 import pandas as pd
 
 from ..core.globe import sphere
+from ..core.globe.balltree import BallTree
 from ..core.globe.locations import merge_locations
 from ..core.globe.nearest import nearest
 from ..core.runtime.arrays import Bools, Floats, Ints, Points
-from ..errors import GeoclusterError, first_offenders, warn
+from ..errors import GeoclusterError, first_offenders, listed, warn
 from ..frame.rows import Reading, Rows
 from ..frame.travel import Stops
 from ..frame.values import key_columns, name_column
 from .blocks import Block
+
+_AMOUNT_FIELDS = "capacities", "min_loads", "opening_costs"
+
+
+class Amounts(NamedTuple):
+    """The parameters of these names: each a number, a column of the site tables, or None."""
+
+    capacity: float | str | None = None
+    min_load: float | str | None = None
+    opening_cost: float | str | None = None
+
+    @property
+    def limit_loads(self) -> bool:
+        return self.capacity is not None or self.min_load is not None
+
+    @property
+    def tell_rows_apart(self) -> bool:
+        """Whether rows at one place may differ, as demand or as candidates."""
+        return self.limit_loads or isinstance(self.opening_cost, str)
+
+    def read(self, rows: Rows, positions: Ints, table: str) -> dict[str, Any]:
+        """The fields of `Sites` that they give to these rows of a table."""
+        # What an existing site cost is spent, and nobody can close it for want of a load.
+        may_lack = {
+            "capacity": False,
+            "min_load": table == "fixed",
+            "opening_cost": table == "fixed",
+        }
+        found = {}
+        for name, field, blank in zip(
+            self._fields, _AMOUNT_FIELDS, (np.inf, 0.0, 0.0), strict=True
+        ):
+            given = getattr(self, name)
+            if isinstance(given, str) and (
+                given in getattr(rows.data, "columns", ()) or not may_lack[name]
+            ):
+                found[field] = _read_column(
+                    rows, positions, name, given, table, blank if table == "fixed" else None
+                )
+            else:
+                is_unset = (
+                    given is None
+                    or isinstance(given, str)
+                    or (name, table) == ("opening_cost", "fixed")
+                )
+                found[field] = np.full(positions.size, blank if is_unset else float(given))
+        return found
 
 
 class Sites(NamedTuple):
@@ -28,6 +76,7 @@ class Sites(NamedTuple):
     """Text, or None."""
     fixed: Bools
     capacities: Floats
+    min_loads: Floats
     opening_costs: Floats
 
     @classmethod
@@ -35,11 +84,7 @@ class Sites(NamedTuple):
         """Free centres."""
         size = groups.size
         unknown = np.full(size, None), np.full(size, None)
-        terms: Any = (
-            np.zeros(size, bool),
-            np.full(size, np.inf),
-            np.zeros(size),
-        )
+        terms: Any = np.zeros(size, bool), np.full(size, np.inf), np.zeros(size), np.zeros(size)
         return cls(points, groups, *sphere.lon_lat(points), *unknown, *terms)
 
     @classmethod
@@ -59,19 +104,28 @@ class Sites(NamedTuple):
         return sites._replace(names=text.to_numpy(object, na_value=None))
 
     @classmethod
+    def nameless(cls, tree: BallTree, rows: Rows, hosts: Ints, amounts: Amounts) -> "Sites":
+        """A candidate at each of a tree's locations, with the label and amounts of its row."""
+        sites = cls.at(tree.points, tree.groups)._replace(labels=rows.index[hosts].to_numpy(object))
+        return sites._replace(**amounts.read(rows, hosts, "the frame"))
+
+    @classmethod
     def on_locations(
         cls, rows: Rows, block: Block, points: Points, groups: Ints, site_name: Hashable
     ) -> "Sites":
-        """Sites at some of a block's locations. Of the rows at one, the lowest label is it."""
-        location = nearest(block.tree, points, groups)[0]
-        there = np.flatnonzero(np.isin(block.slots, location))
-        there = there[np.argsort(rows.label_ranks(there), kind="stable")]
-        places, first = np.unique(block.slots[there], return_index=True)
-        return cls.of_rows(rows, there[first[np.searchsorted(places, location)]], site_name)
+        """Sites at some of a block's locations."""
+        locations = nearest(block.tree, points, groups)[0]
+        return cls.of_rows(rows, rows_of_locations(rows, block, locations), site_name)
 
     @classmethod
     def read(
-        cls, data: Any, parameter: str, demand: Rows, reading: Reading, site_name: Hashable
+        cls,
+        data: Any,
+        parameter: str,
+        demand: Rows,
+        reading: Reading,
+        site_name: Hashable,
+        amounts: Amounts | None = None,
     ) -> "Sites":
         """The sites that a parameter gives, by group and then in canonical order."""
         if data is None:
@@ -84,6 +138,8 @@ class Sites(NamedTuple):
         _check_usable(rows, parameter, reading.by, every_one=is_fixed)
         kept = np.flatnonzero(rows.usable)
         sites = cls.of_rows(rows, kept, site_name)._replace(fixed=np.full(kept.size, is_fixed))
+        if amounts is not None:
+            sites = sites._replace(**amounts.read(rows, kept, parameter))
         ranks = rows.label_ranks(kept)
         apart = merge_locations(
             sites.points, None, sites.groups, demand.n_groups, keep_apart=True, ranks=ranks
@@ -111,12 +167,45 @@ def check_site_name(site_name: Hashable, *tables: Any) -> None:
         raise GeoclusterError(f"site_name={site_name!r} is not a column of any table of sites.")
 
 
-def check_fixed_count(n_fixed: int, n_clusters: int) -> None:
-    if n_fixed > n_clusters:
+def rows_of_locations(rows: Rows, block: Block, locations: Ints | None = None) -> Ints:
+    """The row that each of a block's locations is named after: of several, the lowest label."""
+    firsts, slots = block.first_rows, block.slots
+    shared = np.flatnonzero(
+        np.bincount(slots[slots >= 0], minlength=firsts.size)[: firsts.size] > 1
+    )
+    there = np.flatnonzero(
+        np.isin(slots, shared if locations is None else np.intersect1d(shared, locations))
+    )
+    there = there[np.argsort(rows.label_ranks(there), kind="stable")][::-1]
+    firsts[slots[there]] = there
+    return firsts if locations is None else firsts[locations]
+
+
+def _read_column(
+    rows: Rows, positions: Ints, name: str, column: str, table: str, blank: float | None
+) -> Floats:
+    """An amount for each of these rows. Empty cells are refused unless there is a `blank`."""
+    if column not in getattr(rows.data, "columns", ()):
+        columns = listed(getattr(rows.data, "columns", ()), 12)
         raise GeoclusterError(
-            f"n_clusters={n_clusters} includes the fixed sites, of which there are "
-            f"{n_fixed:,}. Raise it."
+            f"{name}={column!r} is not a column of {table}, which has {columns}. Add it there, or "
+            f"give {name} as one number for all sites."
         )
+    cells = rows.data[column].iloc[positions]
+    is_numeric = cells.dtype.kind in "iuf"
+    values = (cells if is_numeric else pd.to_numeric(cells.astype(str), "coerce")).to_numpy(
+        np.float64, na_value=np.nan
+    )
+    if blank is not None and name != "capacity":
+        values = np.where(cells.isna(), blank, values)
+    if (wrong := ~((values >= 0) & ((values <= 1e100) | (name == "capacity")))).any():
+        raise GeoclusterError(
+            f"{name}={column!r} must hold numbers of 0 or more, but {wrong.sum():,} of the "
+            f"{wrong.size:,} in {table} are not "
+            f"({first_offenders(cells.array, wrong, cells.index)}). "
+            f"Fill them in{', with inf for no limit' * (name == 'capacity')}, or drop those sites."
+        )
+    return np.array(values)
 
 
 def _check_usable(rows: Rows, parameter: str, by: Any, *, every_one: bool) -> None:

@@ -1,14 +1,25 @@
 """Great circles from sites to rows, in metres."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..globe.balltree import MAX_DEPTH, BallTree, build_tree, is_leaf, nearest_sq
 from ..globe.ordering import morton_keys
-from ..globe.sphere import arc_metres, point_at, squared_chord, to_chord_sq, to_metres
-from ..runtime.arrays import Floats, Ints, Points, Records, kernel_ready
+from ..globe.sphere import (
+    EARTH_RADIUS_M,
+    arc_metres,
+    metres_between,
+    point_at,
+    points_at,
+    squared_chord,
+    to_chord_sq,
+    to_metres,
+)
+from ..runtime.arrays import Floats, Ints, Points, Records, Vector, kernel_ready
 from ..runtime.jit import inlined, kernel, local_array
+from ..runtime.lanes import LANES, Lanes, broadcast, lane_sum, lanes_below, load_some, sqrt, where
 from ..runtime.threads import in_parallel
 from ..runtime.tolerances import INSIDE
 from .lists import Lists
@@ -31,6 +42,16 @@ class _End:
 
     def take(self, chosen: Ints | None) -> "_End":
         return self if chosen is None else _End(self.points.take(chosen, axis=1))
+
+
+class _Circles(NamedTuple):
+    """A circle around each row, in the order of their tree."""
+
+    tree: BallTree
+    order: Ints
+    limits_sq: Floats
+    widest_sq: Floats
+    """The greatest limit in each node."""
 
 
 class GlobeTrips(Trips):
@@ -56,23 +77,40 @@ class GlobeTrips(Trips):
     def within(self, limit: float) -> Pairs:
         return Pairs(*self.nearer(np.full(self.n_rows, limit + INSIDE)).transposed(self.n_rows))
 
+    def chosen(self, sites: Ints) -> Floats:
+        figures, rows = np.full(self.n_rows, np.inf), np.flatnonzero(sites >= 0)
+        figures[rows] = metres_between(
+            self._rows.points[:, rows], self._sites.points[:, sites[rows]]
+        )
+        return figures
+
+    def gains(self, limits: Floats, bids: Floats, tariffs: Floats) -> Floats:
+        circles, gains = self._circles(limits), np.empty(self.n_sites)
+        arguments = circles, bids[circles.order], tariffs[circles.order], self._sites.points, gains
+        in_parallel(_add_gains, self.n_sites, *arguments, chunk=1 + (1 << 24) // (self.n_rows + 1))
+        return gains
+
     def nearer(self, limits: Floats) -> Lists:
-        tree, order = self._rows.indexed
-        # Turning metres into chords and back may lose the last digits.
-        limits_sq = to_chord_sq(limits[order].clip(0) * (1 + 1e-14))
-        widest_sq, counts = np.empty(tree.nodes.size), np.empty(self.n_sites, np.int64)
-        _find_widest(tree.nodes, limits_sq, widest_sq)
+        circles, counts = self._circles(limits), np.empty(self.n_sites, np.int64)
 
         def search(starts: Ints) -> Lists:
             found = Lists(starts, np.empty(starts[-1], np.int64), np.empty(starts[-1]))
-            arguments = tree, order, limits_sq, widest_sq, self._sites.points, counts, found
+            arguments = circles, self._sites.points, counts, found
             in_parallel(
-                _list_rows, self.n_sites, *arguments, chunk=1 + (1 << 20) // (tree.size + 1)
+                _list_rows, self.n_sites, *arguments, chunk=1 + (1 << 20) // (self.n_rows + 1)
             )
             return found
 
         search(np.zeros(1, np.int64))
         return search(np.append(0, counts.cumsum()))
+
+    def _circles(self, limits: Floats) -> _Circles:
+        tree, order = self._rows.indexed
+        # Turning metres into chords and back may lose the last digits.
+        limits_sq = to_chord_sq(limits[order] * (1 + 1e-14))
+        circles = _Circles(tree, order, limits_sq, np.empty(tree.nodes.size))
+        _find_widest(tree.nodes, limits_sq, circles.widest_sq)
+        return circles
 
 
 @kernel
@@ -119,7 +157,6 @@ def _insert(sites: Ints, chord_sq: Floats, row: int, site: int, own_sq: float) -
 
 @kernel
 def _find_widest(nodes: Records, limits_sq: Floats, widest_sq: Floats) -> None:
-    """The greatest limit of any row in each node."""
     for n in range(nodes.size - 1, -1, -1):
         if is_leaf(nodes[n]):
             widest_sq[n] = 0.0
@@ -129,34 +166,72 @@ def _find_widest(nodes: Records, limits_sq: Floats, widest_sq: Floats) -> None:
             widest_sq[n] = max(widest_sq[n + 1], widest_sq[nodes[n + 1].skip])
 
 
+@inlined
+def _next_leaf(circles: _Circles, n: int, point: Vector) -> int:
+    """From node `n` on, the first leaf whose circles may hold the point. Past the end if none."""
+    nodes = circles.tree.nodes
+    while n < nodes.size:
+        if nearest_sq(nodes[n], point) > circles.widest_sq[n]:
+            n = nodes[n].skip
+        elif is_leaf(nodes[n]):
+            break
+        else:
+            n += 1
+    return n
+
+
 @kernel
 def _list_rows(
-    tree: BallTree,
-    order: Ints,
-    limits_sq: Floats,
-    widest_sq: Floats,
+    circles: _Circles, sites: Points, counts: Ints, found: Lists, start: int, stop: int
+) -> None:
+    """Count the rows whose circles hold each site and, if there is room, list them."""
+    nodes = circles.tree.nodes
+    for site in range(start, stop):
+        point, count = point_at(sites, site), 0
+        n = _next_leaf(circles, 0, point)
+        while n < nodes.size:
+            for i in range(np.uint64(nodes[n].start), np.uint64(nodes[n].stop)):
+                chord_sq = squared_chord(point, point_at(circles.tree.points, i))
+                is_near = chord_sq <= circles.limits_sq[i]
+                if found.items.size and is_near:
+                    entry = found.starts[site] + count
+                    found.items[entry], found.values[entry] = circles.order[i], arc_metres(chord_sq)
+                count += is_near
+            n = _next_leaf(circles, n + 1, point)
+        counts[site] = count
+
+
+@kernel
+def _add_gains(
+    circles: _Circles,
+    bids: Floats,
+    tariffs: Floats,
     sites: Points,
-    counts: Ints,
-    found: Lists,
+    gains: Floats,
     start: int,
     stop: int,
 ) -> None:
-    """Count the rows that each site is near enough for and, if there is room, list them."""
+    nodes = circles.tree.nodes
     for site in range(start, stop):
-        point, n, count = point_at(sites, site), 0, 0
-        while n < tree.nodes.size:
-            node = tree.nodes[n]
-            if nearest_sq(node, point) > widest_sq[n]:
-                n = node.skip
-                continue
-            n += 1
-            if not is_leaf(node):
-                continue
-            for i in range(np.uint64(node.start), np.uint64(node.stop)):
-                chord_sq = squared_chord(point, point_at(tree.points, i))
-                is_near = chord_sq <= limits_sq[i]
-                if found.items.size and is_near:
-                    entry = found.starts[site] + count
-                    found.items[entry], found.values[entry] = order[i], arc_metres(chord_sq)
-                count += is_near
-        counts[site] = count
+        point, gain = point_at(sites, site), broadcast(0.0)
+        n = _next_leaf(circles, 0, point)
+        while n < nodes.size:
+            for i in range(nodes[n].start, nodes[n].stop, LANES):
+                used = lanes_below(nodes[n].stop - i)
+                chord_sq = squared_chord(points_at(circles.tree.points, i, used), point)
+                cost = load_some(tariffs, i, used) * _metres_or_less(chord_sq)
+                is_near = chord_sq <= load_some(circles.limits_sq, i, used)
+                gain += where(is_near, load_some(bids, i, used) - cost, 0.0)
+            n = _next_leaf(circles, n + 1, point)
+        gains[site] = lane_sum(gain)
+
+
+@inlined
+def _metres_or_less(chord_sq: Lanes) -> Lanes:
+    """The arcsine's series, cut short: a millionth too little at 5,000 km."""
+    series = 5 / 7168 + chord_sq * (35 / 294912 + chord_sq * (63 / 2883584))
+    return (
+        EARTH_RADIUS_M
+        * sqrt(chord_sq)
+        * (1 + chord_sq * (1 / 24 + chord_sq * (3 / 640 + chord_sq * series)))
+    )

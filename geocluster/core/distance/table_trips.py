@@ -57,6 +57,12 @@ class LongTrips(Trips):
             sites[rows[least], rank], left[least] = owners[least], np.inf
         return sites, figures
 
+    def chosen(self, sites: Ints) -> Floats:
+        figures, by_site = np.full(self.n_rows, np.inf), self._by_site
+        is_own = sites[by_site.items] == by_site.owners
+        figures[by_site.items[is_own]] = by_site.values[is_own]
+        return figures
+
     def within(self, limit: float) -> Pairs:
         return Pairs(*self.nearer(np.full(self.n_rows, limit + INSIDE)).transposed(self.n_rows))
 

@@ -11,6 +11,7 @@ from ..runtime.tolerances import INSIDE
 from .lists import Lists
 
 _CELLS_PER_BLOCK = 1 << 22
+_ROWS_PER_LOOKUP = 4096
 _FEW = 16
 """Up to this many passes over a matrix are quicker than sorting it."""
 
@@ -28,6 +29,15 @@ class Trips(ABC):
 
     n_rows: int
     n_sites: int
+
+    @property
+    def stranded_rows(self) -> Ints:
+        """The rows that have no way to anywhere, such as those far from every road."""
+        return np.empty(0, np.int64)
+
+    @property
+    def stranded_sites(self) -> Ints:
+        return np.empty(0, np.int64)
 
     @abstractmethod
     def take(self, rows: Ints | None = None, sites: Ints | None = None) -> Self:
@@ -67,10 +77,32 @@ class Trips(ABC):
             return by_row.where(by_row.values <= limits[0]).transposed(self.n_sites)
         return self._scan(limits).transposed(self.n_sites)
 
+    def gains(self, limits: Floats, bids: Floats, tariffs: Floats) -> Floats:
+        """For each site, the sum of `bid - tariff * trip` over the rows within their limits.
+
+        It serves bounds, so it may be a little too high, but never too low.
+        """
+        gains = np.empty(self.n_sites)
+        for sites in site_blocks(self.n_sites, self.n_rows * self.n_sites / 4):
+            near = self.take(sites=sites).nearer(limits)
+            profits = bids[near.items] - tariffs[near.items] * near.values
+            gains[sites] = np.bincount(near.owners, profits, sites.size)
+        return gains
+
     def nearest(self) -> tuple[Ints, Floats]:
         """Each row's nearest site and its trip, or -1 and infinity."""
         sites, figures = self.cheapest(1)
         return sites[:, 0], figures[:, 0]
+
+    def chosen(self, sites: Ints) -> Floats:
+        """Each row's trip from the site that is chosen for it. For -1 it is infinity."""
+        figures, order = np.full(self.n_rows, np.inf), np.argsort(sites, kind="stable")
+        order = order[sites[order] >= 0]
+        for first in range(0, order.size, _ROWS_PER_LOOKUP):
+            rows = order[first : first + _ROWS_PER_LOOKUP]
+            few, columns = np.unique(sites[rows], return_inverse=True)
+            figures[rows] = self.take(rows, few).matrix()[np.arange(rows.size), columns]
+        return figures
 
     def _scan(self, limits: Floats) -> Lists:
         """For each row, the sites within its limit."""
@@ -84,3 +116,9 @@ class Trips(ABC):
         for first in range(0, self.n_rows, height):
             rows = np.arange(first, min(first + height, self.n_rows))
             yield rows, (self if rows.size == self.n_rows else self.take(rows)).matrix()
+
+
+def site_blocks(n_sites: int, n_pairs: float) -> list[Ints]:
+    """The sites, in blocks whose share of the pairs fits in memory, however they are spread."""
+    count = min(n_sites, 1 + int(n_pairs / _CELLS_PER_BLOCK))
+    return [np.arange(first, n_sites, count) for first in range(count)]

@@ -1,24 +1,26 @@
-"""Centres that each serve no more than a given weight."""
+"""Free centres whose loads are limited: give the rows to centres, and move those, in turn."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..globe.locations import merge_locations
-from ..kmeans import kmeans
-from ..kmeans.lloyd import Cloud
+from ..distance.globe_trips import GlobeTrips
+from ..distance.lists import Lists
+from ..distance.trips import Trips
 from ..runtime.arrays import Bools, Floats, Ints, Points
 from ..runtime.threads import stage
+from .allocation import allocate, flow_to
+from .deadline import Deadline
+from .feasibility import check_totals, find_valid, fitted_to_weights
 from .medians import recenter
-from .pricing import Market
-from .solver import Deadline
-from .transport import CLOSE_ENOUGH, Demand, relax, round_flow
+from .sketch import with_fewer_rows
+from .task import Task, Terms
 
 _SETTLED = 1e-3
 _MOST_WHOLE_STEPS = 8
 
 
-class Allocation(NamedTuple):
+class Loaded(NamedTuple):
     centers: Points
     labels: Ints
     cost: float
@@ -26,53 +28,79 @@ class Allocation(NamedTuple):
     """No assignment to these centres costs less."""
 
 
-def fit_capacity(
-    points: Points,
-    weights: Floats,
-    capacity: float,
-    start: Points,
-    movable: Bools,
-    center: str,
-    max_iter: int,
-    deadline: Deadline,
-) -> Allocation | None:
-    """Alternate between assigning and moving centres. None if the rows could not be packed."""
-    if weights.min() == weights.max():  # Then the linear programme splits no row.
-        capacity = np.floor(capacity / weights[0] * (1 + 1e-12)) * weights[0]
-    demand = Demand(points, weights, capacity * (1 + 1e-12))
-    market = Market(start.copy(), np.zeros(movable.size), center == "mean")
+class _Squared(Trips):
+    """A mean is the point of least squared distance."""
 
-    stage("Balancing loads")
-    cloud = Cloud(merge_locations(points, weights).tree)
-    summary = kmeans.summarize(cloud, kmeans.summary_size(movable.size) // 2).tree
-    rough, previous = Demand(summary.points, summary.weights, demand.capacity), np.inf
-    first_half = deadline.share(0.5)
-    for _ in range(max_iter):
-        flow = relax(rough, market, first_half)
-        market = flow.market
-        if not movable.any() or flow.bound >= previous * (1 - _SETTLED) or first_half.has_passed():
-            break
-        parts = rough.points[:, flow.rows], rough.weights[flow.rows] * flow.shares
-        recenter(market.centers, movable, *parts, flow.centers, center)
-        previous = flow.bound
-    deadline.was_hit |= first_half.was_hit
+    def __init__(self, trips: Trips) -> None:
+        self._trips, self.n_rows, self.n_sites = trips, trips.n_rows, trips.n_sites
 
-    stage("Assigning rows")
-    labels, cost = None, np.inf
-    for step in range(_MOST_WHOLE_STEPS + 1):
-        flow = relax(demand, market, deadline)
-        market, before = flow.market, cost
-        if cost <= flow.bound * (1 + CLOSE_ENOUGH) or step == _MOST_WHOLE_STEPS:
+    def take(self, rows: Ints | None = None, sites: Ints | None = None) -> "_Squared":
+        return _Squared(self._trips.take(rows, sites))
+
+    def matrix(self) -> Floats:
+        return self._trips.matrix() ** 2
+
+    def cheapest(self, count: int) -> tuple[Ints, Floats]:
+        sites, figures = self._trips.cheapest(count)
+        return sites, figures**2
+
+    def nearer(self, limits: Floats) -> Lists:
+        near = self._trips.nearer(np.sqrt(limits))
+        return near._replace(values=near.values**2)
+
+    def chosen(self, sites: Ints) -> Floats:
+        return self._trips.chosen(sites) ** 2
+
+
+def loaded_task(
+    points: Points, weights: Floats, count: int, capacity: float, min_load: float
+) -> Task:
+    """For so many centres that are yet to be placed. Raises `Infeasible` if sums rule it out."""
+    loads = fitted_to_weights(np.full(count, capacity), np.full(count, min_load), weights)
+    terms = Terms(np.zeros(count), np.ones(count, bool), *loads, count, count)
+    trips, penalties = GlobeTrips(points, np.zeros((3, count))), np.full(weights.size, np.inf)
+    return check_totals(Task(trips, weights, terms, 1.0, np.inf, penalties, points))
+
+
+def fit_loaded(
+    task: Task, start: Points, movable: Bools, center: str, max_iter: int, deadline: Deadline
+) -> Loaded:
+    """Most steps are taken on a sketch, whose rows may be split. Raises `Infeasible`."""
+    centers, prices, sites = start.copy(), np.zeros(movable.size), np.arange(movable.size)
+
+    def placed(task: Task) -> Task:
+        trips = GlobeTrips(task.places, centers.copy())
+        return task._replace(trips=_Squared(trips) if center == "mean" else trips)
+
+    rough, previous, first_half = (
+        with_fewer_rows(task, sites, 2000 + 30 * sites.size).task,
+        np.inf,
+        deadline.share(0.5),
+    )
+    for _ in range(max_iter if movable.any() else 0):
+        if first_half.has_passed():
             break
-        trial = round_flow(demand, flow, deadline)
-        if trial is None or demand.cost(market, trial) >= cost:
+        stage("Balancing loads")
+        packing = flow_to(placed(rough), prices, first_half)
+        if not packing.flow.is_balanced or packing.cost >= previous * (1 - _SETTLED):
             break
-        labels = trial
-        recenter(market.centers, movable, points, weights, labels, center)
-        cost = demand.cost(market, labels)
-        if cost >= before * (1 - _SETTLED) or deadline.has_passed():
-            flow = relax(demand, market, deadline)
+        rows, slots, amounts = packing.parts()
+        is_empty = recenter(centers, movable, rough.places[:, rows], amounts, slots, center)
+        if is_empty.any():  # It goes to where rows pay the most.
+            centers[:, is_empty.argmax()] = rough.places[:, (packing.bids / rough.weights).argmax()]
+        prices, previous = packing.prices, packing.cost
+
+    plan, bound, prices = allocate(placed(task), deadline, prices)
+    if plan.cost == np.inf:
+        plan = find_valid(placed(task), deadline)
+    for _ in range(_MOST_WHOLE_STEPS if movable.any() else 0):
+        if deadline.has_passed():
             break
-    if labels is None:
-        return None
-    return Allocation(market.centers, labels, cost, min(max(flow.bound, 0), cost))
+        before = plan.cost
+        recenter(centers, movable, task.places, task.weights, plan.labels, center)
+        plan = placed(task).plan_of(sites, plan.labels)
+        trial, bound, prices = allocate(placed(task), deadline, prices)
+        plan = min(plan, trial, key=lambda plan: plan.cost)
+        if plan.cost >= before * (1 - _SETTLED):
+            break
+    return Loaded(centers, plan.labels, plan.cost, min(max(bound, 0.0), plan.cost))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..distance.globe_trips import GlobeTrips
 from ..globe import centers
 from ..globe.balltree import BallTree
 from ..globe.locations import merge_locations
@@ -10,10 +11,10 @@ from ..kmeans import kmeans
 from ..kmeans.lloyd import Cloud, Runs, reseed
 from ..runtime.arrays import Floats, Ints, Points
 from ..runtime.threads import stage
-from .solver import Deadline
-from .swaps import swap_centers
-
-_MOST_SWAP_POINTS = 6000  # A pass of swaps is quadratic.
+from .deadline import Deadline
+from .problem import Problem
+from .search import solve
+from .task import Aim, Effort
 
 
 def fit_medians(
@@ -25,16 +26,11 @@ def fit_medians(
     *,
     seeded: bool,
 ) -> tuple[Runs, Ints]:
-    """Find a good layout by swaps on a summary, then refine it on all the points."""
+    """Find a good layout on a summary, then refine it on all the points."""
     cloud = Cloud(tree)
     if not seeded:
         summary = kmeans.summarize(cloud, kmeans.summary_size(int(np.diff(runs.starts).max())) // 2)
-        if np.diff(summary.tree.bounds).max() > _MOST_SWAP_POINTS:
-            runs = kmeans.best_start(summary, runs, search)[0]
-        else:
-            stage("Swapping sites")
-            runs = search.seed(summary.tree, runs)
-            runs = runs.take(kmeans.best_of(swap_centers(summary.tree, runs), search))
+        _choose_among_points(summary.tree, runs, search, deadline)
     stage("Moving centres")
     groups, labels, n_steps = tree.groups, np.empty(0, np.int64), 0
     while n_steps < search.max_iter and not (n_steps and deadline.has_passed()):
@@ -47,6 +43,38 @@ def fit_medians(
         reseed(runs, is_empty, cloud.worst_served)
         n_steps += 1
     return runs, np.array([n_steps])
+
+
+def _choose_among_points(
+    tree: BallTree, runs: Runs, search: kmeans.Search, deadline: Deadline
+) -> None:
+    """Put each group's movable centres on the best of its points that several searches find."""
+    bounds = tree.bounds
+    for group in runs.groups:
+        own, slots = slice(*bounds[group : group + 2]), np.arange(*runs.starts[group : group + 2])
+        points, free = tree.points[:, own], slots[runs.movable[slots]]
+        sites = np.hstack([points, runs.centers[:, np.setdiff1d(slots, free)]])
+        blank, n_points = np.zeros(sites.shape[1]), points.shape[1]
+        chosen = np.linspace(0, n_points - 1, free.size).astype(np.int64)
+        if 0 < free.size < n_points and not deadline.overtime().has_passed():
+            fixed = np.arange(blank.size) >= n_points
+            problem = Problem(
+                GlobeTrips(points, sites),
+                tree.weights[own],
+                points,
+                fixed,
+                blank + np.inf,
+                blank,
+                blank,
+                n_sites=slots.size,
+            )
+            best = solve(
+                problem,
+                deadline,
+                Aim(Effort.SEARCH, n_starts=search.n_init, seed=search.random_state or 0),
+            )
+            chosen = best.sites[: free.size]
+        runs.centers[:, free] = points[:, chosen]
 
 
 def recenter(

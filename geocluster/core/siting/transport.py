@@ -1,192 +1,256 @@
-"""Giving rows to centres of limited capacity: a linear programme, then whole rows."""
+"""The cheapest way to load given sites if rows may be split, by successive shortest paths.
+
+A full site charges a price for each unit of weight, and one at its least load pays. Weight then
+moves from site to site, along the cheapest chain, until every load is allowed. Each pair of sites
+keeps a heap of the rows that could move between them, so a step costs little however many
+rows there are.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 
-from ..globe.sphere import metres_between
-from ..runtime.arrays import Floats, Ints, Points, count_true
-from .pricing import Market, cheapest, pack
-from .solver import Deadline
+from ..distance.lists import Lists
+from ..runtime.arrays import Floats, Ints, Records
+from ..runtime.jit import helper, inlined, kernel
+from .deadline import Deadline
+from .task import CRUMB
 
-CLOSE_ENOUGH = 0.005
-"""The share above the lower bound at which the search for whole rows stops."""
+_NONE: Any = np.int64(-1)  # A plain literal would compile each helper once more.
+_WORK_PER_CALL = 20_000_000
+_BALANCED, _UNFINISHED, _STUCK = 0, 1, 2
 
-_CHOICES = 4
-_MOST_LINEAR_ROWS = 6000
-_MOST_INTEGER_ROWS = 600
-_MOST_ROUNDS = 30
+_MOVE = np.dtype(
+    [(name, np.int64) for name in ("row", "source", "target", "child", "sibling")]
+    + [("cost", np.float64)],
+)
+"""A node of a pairing heap: a unit of a row goes from one of its arcs to another."""
+
+_LINK = np.dtype([(name, np.int64) for name in ("target", "next", "heap")])
+_SITE = np.dtype(
+    [(name, np.float64) for name in ("least", "most", "price", "held", "excess", "distance")]
+    + [(name, np.int64) for name in ("links", "previous", "move", "seen")]
+)
+"""`held` is the load that a site accepts, and `excess` what it has over that. The last record is
+the sink, to which all that is held flows."""
 
 
 class Flow(NamedTuple):
-    """A fractional assignment: the `share` of each of `rows` goes to the centre beside it."""
-
-    rows: Ints
-    centers: Ints
-    shares: Floats
-    market: Market
-    bound: float
-    """No assignment to these centres costs less."""
+    amounts: Floats
+    """The weight on each arc."""
+    prices: Floats
+    is_balanced: bool
 
 
-class Demand(NamedTuple):
-    points: Points
+class _Network(NamedTuple):
+    arcs: Lists
     weights: Floats
-    capacity: float
-
-    def unit_costs(self, market: Market, rows: Any, centers: Ints) -> Floats:
-        metres = metres_between(self.points[:, rows], market.centers[:, centers])
-        return metres * metres if market.squared else metres
-
-    def cost(self, market: Market, labels: Ints) -> float:
-        return float(self.weights @ self.unit_costs(market, slice(None), labels))
-
-    def fits(self, labels: Ints) -> bool:
-        return bool(labels.min() >= 0 and np.bincount(labels, self.weights).max() <= self.capacity)
+    amounts: Floats
+    sites: Records
+    links: Records
+    moves: Records
+    used: Ints
+    """The number of links, and of moves."""
+    frontier: Ints
+    crumb: float
+    """Less weight than this is rounding error."""
 
 
-def relax(demand: Demand, market: Market, deadline: Deadline) -> Flow:
-    """The best assignment that may split rows, starting from the market's prices.
+def transport(
+    arcs: Lists, weights: Floats, least: Floats, most: Floats, prices: Floats, deadline: Deadline
+) -> Flow:
+    """`arcs` has each row's sites and its cost at each. Good starting `prices` save time."""
+    sites = np.zeros(prices.size + 1, _SITE)
+    sites["least"][:-1], sites["most"][:-1] = least, most
+    sites["price"][:-1] = np.where(np.where(prices > 0, most < np.inf, least > 0), prices, 0)
+    amounts, room, state = np.zeros(arcs.items.size), 2 * arcs.items.size + 64, _UNFINISHED
+    crumb, is_new = CRUMB * float(weights.sum()), True
+    while state == _UNFINISHED and (is_new or not deadline.has_passed()):
+        pools = np.empty(room, _LINK), np.empty(room, _MOVE), np.zeros(2, np.int64)
+        network = _Network(
+            arcs, weights, amounts, sites, *pools, np.empty(sites.size, np.int64), crumb
+        )
+        state, is_new = _balance(network, is_new), False
+        room = max(room, 2 * int(network.used[1]))
+    return Flow(amounts, sites["price"][:-1] - sites["price"][-1], state == _BALANCED)
 
-    The programme holds only the arcs that the prices make plausible, and takes in more until no
-    row wants one that it lacks.
-    """
-    size, n_centers = demand.weights.size, market.prices.size
-    choices, costs = cheapest(market, demand.points, _CHOICES)
-    home, everyone = choices[:, 0], np.arange(size)
-    flow = Flow(everyone, home, np.ones(size), market, _dual_bound(demand, market, costs))
-    undecided = _least(costs[:, min(1, n_centers - 1)] - costs[:, 0], _MOST_LINEAR_ROWS)
-    arcs = np.empty(0, np.int64)
-    for _ in range(_MOST_ROUNDS):
-        arcs = np.union1d(arcs, undecided[:, None] * n_centers + choices[undecided])
-        rows, centers = np.divmod(arcs, n_centers)
-        away = centers != home[rows]
-        rows, centers = rows[away], centers[away]
-        if rows.size == 0 or deadline.has_passed():
+
+@kernel
+def _balance(net: _Network, is_new: bool) -> int:
+    """Move weight until it is balanced, or until the work or the room for moves is used up."""
+    if is_new:
+        _start_at_cheapest(net)
+    sites, work = net.sites, 0
+    for site in range(sites.size):
+        sites[site].links, sites[site].distance, sites[site].seen = _NONE, np.inf, False
+    for row in range(net.weights.size):
+        for arc in range(net.arcs.starts[row], net.arcs.starts[row + 1]):
+            if net.amounts[arc] > 0 and not _offer_moves(net, row, arc):
+                return _UNFINISHED
+    for source in range(sites.size):
+        while sites[source].excess > net.crumb:
+            if work > _WORK_PER_CALL:
+                return _UNFINISHED
+            end, n_seen = _find_path(net, source)
+            if end == _NONE:
+                # What is over may be the crumbs that the others lack.
+                return _STUCK if sites[source].excess > net.crumb * sites.size else _BALANCED
+            work += 16 * n_seen
+            if not _push(net, source, end):
+                return _UNFINISHED
+    return _BALANCED
+
+
+@helper
+def _start_at_cheapest(net: _Network) -> None:
+    arcs, sites, sink = net.arcs, net.sites, net.sites[net.sites.size - 1]
+    for row in range(net.weights.size):
+        best, best_cost = _NONE, np.inf
+        for arc in range(arcs.starts[row], arcs.starts[row + 1]):
+            cost = arcs.values[arc] + sites[arcs.items[arc]].price * net.weights[row]
+            if cost < best_cost:
+                best, best_cost = arc, cost
+        net.amounts[best] = net.weights[row]
+        sites[arcs.items[best]].excess += net.weights[row]
+    for s in range(sites.size - 1):
+        site, load = sites[s], sites[s].excess
+        wanted = load if site.price == 0 else np.inf * site.price
+        site.held = min(max(wanted, site.least), site.most)
+        site.excess = load - site.held
+        sink.excess -= site.excess
+
+
+@helper
+def _offer_moves(net: _Network, row: int, source: int) -> bool:
+    """List the moves from an arc that has come into use. False if there is no room for them."""
+    arcs, site = net.arcs, net.sites[net.arcs.items[source]]
+    for target in range(arcs.starts[row], arcs.starts[row + 1]):
+        if net.used[1] == net.moves.size:
+            return False
+        if target == source:
+            continue
+        link = site.links
+        while link != _NONE and net.links[link].target != arcs.items[target]:
+            link = net.links[link].next
+        if link == _NONE:
+            link, new = net.used[0], net.links[net.used[0]]
+            new.target, new.next, new.heap = arcs.items[target], site.links, _NONE
+            site.links, net.used[0] = link, link + 1
+        move = net.moves[net.used[1]]
+        move.row, move.source, move.target, move.child = row, source, target, _NONE
+        move.cost = (arcs.values[target] - arcs.values[source]) / net.weights[row]
+        net.links[link].heap = _meld(net.moves, net.links[link].heap, net.used[1])
+        net.used[1] += 1
+    return True
+
+
+@inlined
+def _meld(moves: Records, a: int, b: int) -> int:
+    if a == _NONE or b == _NONE:
+        return max(a, b)
+    if moves[b].cost < moves[a].cost:
+        a, b = b, a
+    moves[b].sibling, moves[a].child = moves[a].child, b
+    return a
+
+
+@helper
+def _without_top(moves: Records, top: int) -> int:
+    """Meld the children in pairs, and then the pairs from last to first."""
+    pairs, child = _NONE, moves[top].child
+    while child != _NONE:
+        other = moves[child].sibling
+        following = _NONE if other == _NONE else moves[other].sibling
+        pair = _meld(moves, child, other)
+        moves[pair].sibling, pairs, child = pairs, pair, following
+    heap = _NONE
+    while pairs != _NONE:
+        following = moves[pairs].sibling
+        heap, pairs = _meld(moves, heap, pairs), following
+    return heap
+
+
+@helper
+def _find_path(net: _Network, source: int) -> tuple[int, int]:
+    """Dijkstra's search for a site that lacks weight. Prices change to make the path free."""
+    sites, frontier, sink = net.sites, net.frontier, net.sites.size - 1
+    frontier[0], sites[source].distance, n_done, n_seen, end = source, 0.0, 0, 1, _NONE
+    while n_done < n_seen:
+        nearest = n_done
+        for slot in range(n_done, n_seen):
+            if sites[frontier[slot]].distance < sites[frontier[nearest]].distance:
+                nearest = slot
+        here = frontier[nearest]
+        frontier[nearest], frontier[n_done], n_done = frontier[n_done], here, n_done + 1
+        sites[here].seen = True
+        if sites[here].excess < -net.crumb:
+            end = here
             break
-        moves = _Moves(demand, market, home, rows, centers)
-        if (solution := moves.solve_linear(deadline)) is None:
-            break
-        shares, market = solution
-        stays = 1 - np.bincount(rows, shares, size)
-        rows, centers = np.append(everyone, rows), np.append(home, centers)
-        shares = np.append(stays, shares)
-        used = shares > 1e-7
-        choices, costs = cheapest(market, demand.points, _CHOICES)
-        bound = max(flow.bound, _dual_bound(demand, market, costs))
-        flow = Flow(rows[used], centers[used], shares[used], market, bound)
-        paid = demand.unit_costs(market, flow.rows, flow.centers) + market.prices[flow.centers]
-        regret = np.bincount(flow.rows, flow.shares * (paid - costs[flow.rows, 0]), size)
-        if regret @ demand.weights <= 1e-3 * abs(bound):
-            break
-        n_regretful = count_true(regret > 1e-9 * regret.max())
-        undecided = _least(-regret, min(n_regretful, _MOST_LINEAR_ROWS))
-    return flow
+        if here == sink:
+            for other in range(sink):
+                if sites[other].held > sites[other].least:
+                    n_seen = _reach(net, here, other, 0.0, _NONE, n_seen)
+        elif sites[here].held < sites[here].most:
+            n_seen = _reach(net, here, sink, 0.0, _NONE, n_seen)
+        position = sites[here].links
+        while position != _NONE:
+            link = net.links[position]
+            while link.heap != _NONE and net.amounts[net.moves[link.heap].source] == 0:
+                link.heap = _without_top(net.moves, link.heap)
+            if link.heap != _NONE:
+                move = link.heap
+                n_seen = _reach(net, here, link.target, net.moves[move].cost, move, n_seen)
+            position = link.next
+    length = sites[frontier[n_done - 1]].distance
+    for slot in range(n_seen):
+        site = sites[frontier[slot]]
+        site.price += max(length - site.distance, 0.0)
+        site.distance, site.seen = np.inf, False
+    return end, n_seen
 
 
-def round_flow(demand: Demand, flow: Flow, deadline: Deadline) -> Ints | None:
-    """Whole rows within capacity, as near the flow's cost as can be found, or None."""
-    market, weights = flow.market, demand.weights
-    by_share = np.argsort(flow.shares, kind="stable")
-    wishes = np.empty(weights.size, np.int64)
-    wishes[flow.rows[by_share]] = flow.centers[by_share]
-    choices, costs = cheapest(market, demand.points, _CHOICES)
-    attachment = costs[:, min(1, costs.shape[1] - 1)] - costs[:, 0]
-    room = np.full(market.prices.size, demand.capacity)
-    labels = pack(market, demand.points, weights, np.lexsort((-attachment, -weights)), wishes, room)
-    if demand.fits(labels) and demand.cost(market, labels) <= flow.bound * (1 + CLOSE_ENOUGH):
-        return labels
-
-    displaced = np.flatnonzero(labels != wishes)
-    free = np.unique(
-        np.r_[displaced, _least(attachment, _MOST_INTEGER_ROWS), _least(-weights, 2 * room.size)]
-    )
-    if weights.size * room.size <= _CHOICES * _MOST_INTEGER_ROWS:
-        free, options = np.arange(weights.size), np.tile(np.arange(room.size), (weights.size, 1))
-    else:
-        options = np.c_[choices[free], labels[free].clip(0)]
-    rows, centers = np.divmod(np.unique(free[:, None] * room.size + options), room.size)
-    away = centers != wishes[rows]
-    found = [labels]
-    if 0 < away.sum() <= 20 * _MOST_INTEGER_ROWS and not deadline.has_passed():
-        found += _Moves(demand, market, wishes, rows[away], centers[away]).solve_whole(deadline)
-    if not any(map(demand.fits, found)):  # Forget distance: first fit, heaviest first.
-        ordered = market._replace(prices=np.arange(room.size, dtype=np.float64) * 1e30)
-        found = [pack(ordered, demand.points, weights, np.argsort(-weights), wishes * 0, room)]
-    return min(filter(demand.fits, found), key=lambda x: demand.cost(market, x), default=None)
+@inlined
+def _reach(net: _Network, here: int, there: int, cost: float, move: int, n_seen: int) -> int:
+    site, other = net.sites[here], net.sites[there]
+    distance = site.distance + max(cost + other.price - site.price, 0.0)
+    if other.seen or distance >= other.distance:
+        return n_seen
+    if other.distance == np.inf:
+        net.frontier[n_seen], n_seen = there, n_seen + 1
+    other.distance, other.previous, other.move = distance, here, move
+    return n_seen
 
 
-def _least(values: np.ndarray, count: int) -> Ints:
-    return np.argsort(values, kind="stable")[:count]
-
-
-def _dual_bound(demand: Demand, market: Market, costs: Floats) -> float:
-    return float(demand.weights @ costs[:, 0] - demand.capacity * market.prices.sum())
-
-
-class _Moves:
-    """A programme with one variable for each move of a row from its home to another centre."""
-
-    def __init__(
-        self, demand: Demand, market: Market, home: Ints, rows: Ints, centers: Ints
-    ) -> None:
-        self.market, self.home, self.rows, self.centers = market, home, rows, centers
-        n_centers, arcs = market.prices.size, np.arange(rows.size)
-        self.weights = weights = demand.weights / demand.weights.mean()
-        at_home = demand.unit_costs(market, slice(None), home)
-        extra = demand.unit_costs(market, rows, centers) - at_home[rows]
-        # HiGHS likes numbers near 1.
-        self.unit = float(at_home.mean() or np.abs(extra).mean() or 1.0)
-        self.extra, self.base_cost = extra / self.unit, float(weights @ at_home) / self.unit
-        movers, mover_of_arc = np.unique(rows, return_inverse=True)
-        self.mover_weights = weights[movers]
-        self.once = sparse.csc_array((np.ones(rows.size), (mover_of_arc, arcs)))
-        places = np.append(centers, home[rows]), np.append(arcs, arcs)
-        self.loads = sparse.csc_array(
-            (np.repeat([1.0, -1.0], rows.size), places), (n_centers, rows.size)
-        )
-        self.room = demand.capacity / demand.weights.mean() - np.bincount(home, weights, n_centers)
-
-    def solve_linear(self, deadline: Deadline) -> tuple[Floats, Market] | None:
-        """The share that makes each move, and the prices. Overflow is allowed, but dear."""
-        n_centers = self.room.size
-        longest_chain = np.abs(self.extra).max() * np.sqrt(n_centers)
-        penalty = 4 * (longest_chain + 1) + self.market.prices.max() / self.unit
-        overflow = -sparse.eye_array(n_centers)
-        result = deadline.solve(
-            linprog,
-            c=np.append(self.extra, np.full(n_centers, penalty)),
-            A_ub=sparse.block_array([[self.loads, overflow], [self.once, None]]),
-            b_ub=np.append(self.room, self.mover_weights),
-            method="highs-ds",
-            options={"presolve": False},
-        )
-        if not result.success:
-            return None
-        prices = (-result.ineqlin.marginals[:n_centers]).clip(0) * self.unit
-        return result.x[:-n_centers] / self.weights[self.rows], self.market._replace(prices=prices)
-
-    def solve_whole(self, deadline: Deadline) -> list[Ints]:
-        """The best labels found, if any."""
-        weights = self.weights[self.rows]
-        # The last variable is 1, so that the gap is measured against the whole cost.
-        matrix = sparse.block_array(
-            [[self.loads * weights, sparse.csc_array((self.room.size, 1))], [self.once, None]]
-        )
-        result = deadline.solve(
-            milp,
-            c=np.append(self.extra * weights, self.base_cost),
-            integrality=1,
-            bounds=Bounds(np.append(np.zeros(weights.size), 1), 1),
-            constraints=LinearConstraint(
-                matrix, ub=np.append(self.room, np.ones(self.once.shape[0]))
-            ),
-            options={"mip_rel_gap": CLOSE_ENOUGH, "node_limit": 200},
-        )
-        if result.x is None:
-            return []
-        labels, moved = self.home.copy(), result.x[:-1] > 0.5
-        labels[self.rows[moved]] = self.centers[moved]
-        return [labels]
+@helper
+def _push(net: _Network, source: int, end: int) -> bool:
+    """Move as much along the path as it can carry. False if there is no room for new moves."""
+    sites, sink, has_room = net.sites, net.sites.size - 1, True
+    amount, here = min(sites[source].excess, -sites[end].excess), end
+    while here != source:
+        site, previous = sites[here], sites[sites[here].previous]
+        if site.move != _NONE:
+            amount = min(amount, net.amounts[net.moves[site.move].source])
+        else:
+            amount = min(
+                amount, previous.most - previous.held if here == sink else site.held - site.least
+            )
+        here = site.previous
+    sites[source].excess -= amount
+    sites[end].excess += amount
+    here = end
+    while here != source:
+        site, previous = sites[here], sites[sites[here].previous]
+        if site.move != _NONE:
+            move = net.moves[site.move]
+            if net.amounts[move.target] == 0:
+                has_room &= _offer_moves(net, move.row, move.target)
+            net.amounts[move.source] -= amount
+            net.amounts[move.target] += amount
+        elif here == sink:
+            previous.held = (
+                previous.most if amount >= previous.most - previous.held else previous.held + amount
+            )
+        else:
+            site.held = site.least if amount >= site.held - site.least else site.held - amount
+        here = site.previous
+    return has_room

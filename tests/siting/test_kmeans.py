@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import optimize, sparse
 
 from geocluster import Cover, GeoclusterError, GeoclusterWarning, KMeans, datasets
-from geocluster.core.siting import cover
+from geocluster.core.siting import fewest
 
-from . import oracles, shapes
+from .. import oracles, shapes
 
 PLACES = datasets.places()
 POINTS = PLACES.get_coordinates().to_numpy()
@@ -196,7 +196,7 @@ def test_cover_matches_a_plain_integer_programme(radius):
 
 def test_thinned_candidates_still_cover_every_row(monkeypatch):
     exact = Cover("80 km").fit(POINTS)
-    monkeypatch.setattr(cover, "MOST_PAIRS", 40_000)
+    monkeypatch.setattr(fewest, "_MOST_PAIRS", 40_000)
     model = Cover("80 km").fit(POINTS)
     assert oracles.haversine(POINTS, model.cluster_centers_).min(axis=1).max() <= 80_000
     assert 0 < model.bound_ <= exact.n_clusters_ <= model.n_clusters_ <= 1.4 * exact.n_clusters_

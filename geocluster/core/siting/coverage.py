@@ -1,0 +1,149 @@
+"""Objectives in which only reach matters: the most weight for some sites, or the fewest sites."""
+
+import numpy as np
+
+from ..runtime.arrays import Floats, Ints
+from ..runtime.tolerances import SLACK
+from .cheapest import first_sites, minimise
+from .deadline import Deadline
+from .dominance import needless
+from .feasibility import check_totals, find_valid
+from .fewest import Covering
+from .listed import is_affordable
+from .problem import Infeasible
+from .task import ANY_PLAN, Aim, Effort, Outcome, Plan, Task, cheaper, sums_by
+
+
+def fewest_for_all(task: Task, effort: Effort, deadline: Deadline) -> tuple[Plan, float]:
+    """A plan whose cost is its number of sites, and a bound on that."""
+    counting = _counting_sites(check_totals(task))
+    if not task.terms.limit_loads:
+        sites, bound = Covering(task, deadline).fewest(task.reach, Aim(effort))
+        return counting.nearest_plan(sites), bound
+    known = find_valid(counting, deadline)
+    return minimise(counting, known.sites, Aim(effort), deadline, known)[:2]
+
+
+def most_served(
+    task: Task, effort: Effort, deadline: Deadline, start: Plan | None
+) -> tuple[Plan, float]:
+    """A plan whose cost is the weight that it leaves out, and a bound on that."""
+    serving = _Serving(task, deadline, None if start is None else start.sites)
+    plan, bound, _ = serving.best(task.terms.most, Aim(effort))
+    if plan.cost == 0 and not task.terms.limit_loads:  # Perhaps fewer sites would do as well.
+        fewest = Covering(task, deadline).fewest(task.reach, Aim(min(effort, Effort.BOUND)))[0]
+        plan = serving.whole.nearest_plan(fewest) if fewest.size <= plan.sites.size else plan
+    return _without_idle(serving.whole, plan), bound
+
+
+def fewest_for_share(
+    task: Task, wanted: float, effort: Effort, deadline: Deadline
+) -> tuple[Plan, float]:
+    """The fewest sites that serve this much weight, as the cost of a plan, and a bound on them.
+
+    Quick searches find a count that works. Only the count below it then needs a proof.
+    """
+    allowed, n_fixed = float(task.weights.sum() - wanted * SLACK), task.terms.least
+    if allowed < 0:
+        raise Infeasible("share", wanted, task.weights.sum())
+    serving = _Serving(task, deadline)
+    bound, too_few, step = n_fixed, n_fixed - 1, 1
+    while (
+        best := serving.best(min(too_few + step, task.terms.most), Aim(Effort.SEARCH)).plan
+    ).cost > allowed:
+        if too_few + step >= task.terms.most or deadline.has_passed():
+            best = serving.last_resort(allowed, wanted)
+            break
+        too_few, step = too_few + step, 2 * step
+    while best.sites.size > bound and not deadline.has_passed():
+        count = max((too_few + best.sites.size) // 2, too_few + 1)
+        if count < best.sites.size:
+            trial = serving.best(count, Aim(Effort.SEARCH), best.sites).plan
+        else:
+            count = best.sites.size - 1
+            trial, proof, bids = serving.best(count, Aim(effort, allowed), best.sites)
+            bound = count + 1 if proof > allowed else max(bound, serving.fewest_at(bids, allowed))
+            if trial.cost > allowed:
+                break
+        best, too_few = (trial, too_few) if trial.cost <= allowed else (best, count)
+    # Of the plans with this many sites, prefer one that serves more.
+    best = cheaper(best, serving.best(best.sites.size, Aim(Effort.SEARCH), best.sites).plan)
+    best = _without_idle(serving.whole, best)
+    return best._replace(cost=float(best.sites.size)), bound
+
+
+class _Serving:
+    """Searches for the most weight, among the sites that no other makes needless."""
+
+    def __init__(self, task: Task, deadline: Deadline, start: Ints | None = None) -> None:
+        self.whole = check_totals(task, must_serve=False)._replace(
+            tariff=0.0, penalties=task.weights
+        )
+        self.deadline, self.start, self.kept = deadline, start, np.arange(task.trips.n_sites)
+        reaches = np.full(task.trips.n_rows, task.reach)
+        if not task.terms.limit_loads and is_affordable(task, reaches):
+            rows_of = task.trips.nearer(reaches)
+            is_kept = ~needless(
+                rows_of, rows_of.transposed(reaches.size), True, deadline.share(0.3)
+            )
+            is_kept[[] if start is None else start] = True
+            self.kept = np.flatnonzero(is_kept | task.terms.fixed)
+        self.task = self.whole.with_sites(self.kept)
+
+    def best(self, count: int, aim: Aim, start: Ints | None = None) -> Outcome:
+        """With up to this many sites. The search starts from the most useful of `start`."""
+        start, terms = self.start if start is None else start, self.task.terms
+        count = min(count, terms.most)
+        task = self.task.with_count(terms.least if terms.min_loads.any() else count, count)
+        if start is not None:
+            loads = sums_by(
+                self.whole.nearest_plan(start).labels + 1,
+                self.whole.weights,
+                self.whole.trips.n_sites + 1,
+            )
+            start = np.flatnonzero(
+                np.isin(self.kept, start[np.argsort(-loads[start + 1], kind="stable")[:count]])
+            )
+        sites = first_sites(task.with_count(count, count), start)
+        known = task.nearest_plan(sites)
+        if terms.limit_loads:
+            known, bound, _ = minimise(task, sites, Aim(Effort.PROOF, ANY_PLAN), self.deadline)
+            if known.cost == np.inf:
+                raise Infeasible("loads", proven=bound == np.inf)
+        plan, bound, bids = minimise(task, known.sites, aim, self.deadline, known)
+        return Outcome(plan.among(self.kept), bound, bids)
+
+    def last_resort(self, allowed: float, wanted: float) -> Plan:
+        """A plan that leaves out no more than is allowed, with however many sites."""
+        if not self.whole.terms.limit_loads:
+            sites = Covering(self.whole, self.deadline).fewest(
+                self.whole.reach, Aim(Effort.SEARCH)
+            )[0]
+            return self.whole.nearest_plan(sites)
+        plan, bound, _ = self.best(self.whole.terms.most, Aim(Effort.PROOF))
+        if plan.cost > allowed:
+            raise Infeasible(
+                "share", wanted, self.whole.weights.sum() - plan.cost, proven=bound > allowed
+            )
+        return plan
+
+    def fewest_at(self, bids: Floats | None, allowed: float) -> int:
+        """The count of sites under which these bids prove that too much is left out."""
+        if bids is None or self.deadline.overtime().has_passed():
+            return 0
+        bids, fixed = bids.clip(0, self.task.weights), self.task.terms.fixed
+        gains = self.task.trips.gains(np.full(bids.size, self.task.reach), bids, 0 * bids)
+        left_out = bids.sum() - np.append(gains[fixed].sum(), -np.sort(-gains[~fixed])).cumsum()
+        return int(fixed.sum() + (left_out > allowed + 1e-9 * bids.sum()).sum())
+
+
+def _counting_sites(task: Task) -> Task:
+    return task._replace(tariff=0.0, terms=task.terms._replace(opening=np.ones(task.trips.n_sites)))
+
+
+def _without_idle(task: Task, plan: Plan) -> Plan:
+    """Close the new sites that serve nobody."""
+    if not task.terms.limit_loads:
+        plan = task.nearest_plan(plan.sites)
+    is_used = np.isin(plan.sites, plan.labels) | task.terms.fixed[plan.sites]
+    return plan._replace(sites=plan.sites[is_used])

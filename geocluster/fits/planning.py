@@ -1,0 +1,159 @@
+"""What `locate` and `cover` share: from rows and sites to the solver's problems, and back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from ..core.distance.trips import Trips
+from ..core.runtime.arrays import NOISE, Bools, Ints
+from ..core.siting.deadline import Deadline
+from ..core.siting.problem import Infeasible, Problem, Solution
+from ..core.siting.search import solve
+from ..errors import GeoclusterError
+from ..frame.rows import Rows
+from ..frame.travel import Stops
+from .blocks import Block, Indexed
+from .model import Found, SmallGroups
+from .parameters import Parameters, Score
+from .refusals import refusal, typed_limit
+from .serving import SERVED, SiteModel
+from .shortfalls import outcome_of, time_note, unserved_notes
+from .sites import Amounts, Sites, check_site_name, rows_of_locations
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class PlanParameters(Parameters):
+    """For algorithms that choose among candidate sites."""
+
+    columns = SERVED
+    advice_for_noise = None
+
+    @classmethod
+    def solve_each(
+        cls, settings: list[Self], indexed: Indexed, measure: Callable[[Self, Found], Score]
+    ) -> list[Score]:
+        """With the fewest sites first: each plan starts from the last, so none is worse."""
+        rising = sorted(settings, key=lambda setting: getattr(setting, "n_clusters", None) or 0)
+        scores = {setting: measure(setting, setting.solve(indexed)) for setting in rising}
+        return [scores[setting] for setting in settings]
+
+
+class Ground(NamedTuple):
+    """The rows, the sites on offer and the trips between them. A sweep's settings share it."""
+
+    block: Block
+    sites: Sites
+    """By group, with the fixed ones first in each."""
+    hosts: Ints
+    """The row that each site is, or -1 for one from another table."""
+    trips: Trips
+    latest: dict[int, Solution]
+    """Each group's latest solution, from which the next setting starts."""
+
+    @classmethod
+    def read(cls, parameters: Any, indexed: Indexed, amounts: Amounts) -> "Ground":
+        rows, travel, name = indexed.rows, parameters.measure, parameters.site_name
+        offered = rows.data if parameters.candidates is None else parameters.candidates
+        check_site_name(name, parameters.fixed, offered)
+        block = (
+            indexed.apart if amounts.tell_rows_apart or not travel.by_place else indexed.distinct
+        )
+        fixed = Sites.read(parameters.fixed, "fixed", rows, parameters.reading, name, amounts)
+        if parameters.candidates is None:
+            # Of a million rows only the few that are chosen need their names.
+            hosts = rows_of_locations(rows, block)
+            free = Sites.nameless(block.tree, rows, hosts, amounts)
+        else:
+            free = Sites.read(offered, "candidates", rows, parameters.reading, name, amounts)
+            hosts = np.full(free.size, -1)
+        sites, hosts = fixed.joined(free), np.append(np.full(fixed.size, -1), hosts)
+        if fixed.size:
+            kept = np.flatnonzero(~_repeats_a_fixed_site(sites))
+            kept = kept[np.argsort(sites.groups[kept], kind="stable")]
+            sites, hosts = sites.take(kept), hosts[kept]
+        if block.tree.size and not sites.size:
+            raise GeoclusterError(
+                "candidates has no row with a location. Give some, or leave it out."
+            )
+        stops = Stops(sites.points) if travel.by_place else sites.stops
+        return cls(block, sites, hosts, travel.trips(block.own.stops, stops), {})
+
+    def problem(self, rows: Ints, sites: Ints, question: dict[str, Any]) -> Problem:
+        """Of some rows and sites. `question` holds the fields that all groups share."""
+        tree, own = self.block.tree, self.sites
+        is_whole = rows.size == tree.size and sites.size == own.size
+        trips = self.trips if is_whole else self.trips.take(rows, sites)
+        of_sites: Any = own.fixed, own.capacities, own.min_loads, own.opening_costs
+        of_rows = tree.weights[rows], tree.points.take(rows, axis=1)
+        of_sites = [column[sites] for column in of_sites]
+        return Problem(trips, *of_rows, *of_sites, **question)
+
+    def opened(self, chosen: Ints, rows: Rows, site_name: str | None) -> Sites:
+        """The chosen sites, with the names and coordinates of those that are rows."""
+        sites, hosts = self.sites.take(chosen), self.hosts[chosen]
+        own = Sites.of_rows(rows, hosts[hosts >= 0], site_name)
+        sites.lon[hosts >= 0], sites.lat[hosts >= 0], sites.names[hosts >= 0] = (
+            own.lon,
+            own.lat,
+            own.names,
+        )
+        return sites
+
+
+def make_plan(parameters: Any, indexed: Indexed, amounts: Amounts, **question: Any) -> Found:
+    """Solve each group's problem. `question` holds the fields of a `Problem` that all share."""
+    rows, deadline = indexed.rows, Deadline(parameters.time_limit)
+    key = "ground", id(parameters.candidates), id(parameters.fixed), parameters.site_name, amounts
+    ground = indexed.shared(key, lambda: Ground.read(parameters, indexed, amounts))
+    block, bounds, count = ground.block, ground.block.tree.bounds, question.get("n_sites")
+    firsts = np.searchsorted(ground.sites.groups, np.arange(rows.n_groups + 1))
+    is_small = (np.diff(firsts) < (count or 0)) & (question["objective"] != "most")
+    labels, chosen, solutions = np.full(block.tree.size, NOISE), [np.empty(0, np.int64)], []
+    is_cut_off = np.zeros(block.tree.size, np.bool_)
+    for group in map(int, np.flatnonzero(np.diff(bounds))):
+        own, sites = np.arange(*bounds[group : group + 2]), np.arange(*firsts[group : group + 2])
+        fewer = {"n_sites": sites.size} if is_small[group] and rows.grouping is not None else {}
+        problem = ground.problem(own, sites, question | fewer)
+        # A group may take more than its part of the time, since most need far less.
+        fraction = np.clip(3 * own.size / (bounds[-1] - own[0]), 0.02, 1)
+        try:
+            solution = solve(problem, deadline.share(fraction), start=ground.latest.get(group))
+        except Infeasible as failure:
+            raise refusal(failure, parameters, rows, block, group) from None
+        ground.latest[group], labels[own] = solution, np.append(sites, NOISE)[solution.labels]
+        is_cut_off[own] = solution.is_cut_off
+        chosen.append(sites[solution.sites])
+        solutions.append(solution)
+
+    opened, outcome = np.concatenate(chosen), outcome_of(solutions, question["objective"])
+    open_sites, reach = ground.opened(opened, rows, parameters.site_name), question["max_distance"]
+    model = SiteModel(open_sites, rows.n_groups, parameters.measure, reach, True, outcome)
+    slots = np.where(labels < 0, NOISE, np.searchsorted(opened, labels))
+    columns = model.label(block.own, slots if amounts.limit_loads else None)
+    is_unserved = block.with_guests(columns, model.label)["id"] == NOISE
+    notes = unserved_notes(
+        block, parameters.measure, is_unserved, is_cut_off, ground.trips, typed_limit(parameters)
+    )
+    if deadline.was_hit and not outcome["optimal"]:
+        notes.append(time_note(deadline, outcome, sum(own.value for own in solutions)))
+    return Found(
+        model, block, columns, (*notes,), SmallGroups.among(rows, is_small, "have every site open")
+    )
+
+
+def _repeats_a_fixed_site(sites: Sites) -> Bools:
+    """The candidates that are rows of `fixed` too: the same label, place and group."""
+    near = np.flatnonzero(np.isin(sites.points[0], sites.points[0, sites.fixed]))
+    keys = pd.DataFrame(sites.points[:, near].T).assign(
+        group=sites.groups[near], label=sites.labels[near]
+    )
+    repeats = np.zeros(sites.size, np.bool_)
+    repeats[near] = (
+        keys.groupby([*keys], dropna=False, sort=False)
+        .ngroup()
+        .pipe(lambda ids: ids.isin(ids[sites.fixed[near]]))
+    )
+    return repeats & ~sites.fixed

@@ -1,0 +1,82 @@
+"""What a plan says of itself: how near it is to its bound, and whom it leaves out."""
+
+from typing import Any
+
+import numpy as np
+
+from ..core.distance.trips import Trips
+from ..core.runtime.arrays import Bools, Ints, count_true
+from ..core.siting.deadline import Deadline
+from ..core.siting.problem import Solution
+from ..frame.travel import Travel
+from ..wording import amount, counted, percent
+from .blocks import Block
+
+_BOUND_OF = {"total": "cost", "worst": "longest", "fewest": "sites", "most": "served"}
+
+
+def outcome_of(solutions: list[Solution], objective: str) -> dict[str, Any]:
+    """For the record: what is proven of all the groups together."""
+    combine: Any = np.max if objective == "worst" else np.sum
+    value = float(combine([own.value for own in solutions], initial=0))
+    bound = float(combine([own.bound for own in solutions], initial=0))
+    outcome = {
+        "optimal": all(own.optimal for own in solutions),
+        "bound": bound,
+        "bound_of": _BOUND_OF[objective],
+        "gap": abs(value - bound) / (max(value, bound) or 1.0),
+    }
+    return outcome | {"cost": value} if objective in ("total", "worst") else outcome
+
+
+def time_note(deadline: Deadline, outcome: dict[str, Any], value: float = np.nan) -> str:
+    """For a search that the limit stopped. `value` is that of its objective."""
+    known, bound = "", outcome.get("bound", 0)
+    if bound and outcome["bound_of"] == "sites":
+        known = f": {value:,.0f} sites, where at least {bound:,.0f} are needed"
+    elif bound and outcome["bound_of"] == "served":
+        known = f": {amount(value)} served, of at most {amount(bound)}"
+    elif bound:
+        best = "for its centres" if outcome["bound_of"] == "assignment" else "possible"
+        known = f": it is within {percent(outcome['gap'], up=True)} of the best {best}"
+    return (
+        f"Stopped at time_limit={deadline.seconds:g} s with a valid answer, not proven "
+        f"optimal{known}. Raise time_limit to search longer."
+    )
+
+
+def unserved_notes(
+    block: Block,
+    travel: Travel,
+    is_unserved: Bools,
+    is_cut_off: Bools,
+    trips: Trips | None,
+    limit: str = "",
+) -> list[str]:
+    """A note on all the rows that are not served, if some are cut off from every site.
+
+    `limit` is the parameter that cuts them off, as it was typed.
+    """
+
+    def count(locations: Ints) -> int:
+        return count_true(np.isin(block.slots, locations))
+
+    notes, stranded = [], np.empty(0, np.int64) if trips is None else trips.stranded_rows
+    if trips is not None and trips.stranded_sites.size:
+        notes.append(
+            f"No row can be reached from {counted(trips.stranded_sites.size, 'site')}, "
+            "far from every road."
+        )
+    if not (is_cut_off.any() or stranded.size):
+        return notes
+    n_unserved, n_rows = count(np.flatnonzero(is_unserved)), count_true(block.slots >= 0)
+    verb = "is" if n_unserved == 1 else "are"
+    notes.append(f"{n_unserved:,} of {counted(n_rows, 'row')} {verb} not served.")
+    if n_cut_off := count(np.setdiff1d(np.flatnonzero(is_cut_off), stranded)):
+        subject = "1 row has" if n_cut_off == 1 else f"{n_cut_off:,} rows have"
+        notes.append(
+            f"{subject} no candidate within {limit}. Add candidates, or raise it."
+            if limit
+            else f"{subject} no connection to any site."
+        )
+    return [*notes, travel.stranded_note(count(stranded))] if stranded.size else notes
