@@ -6,6 +6,9 @@ nav:
   - Home: index.md
   - A hotel study: hotel-study.md
   - Facility siting: siting.md
+  - Travel times: travel.md
+  - Evidence: evidence.md
+  - Hot spots and surroundings: hotspots.md
   - Choosing an algorithm: choosing.md
   - Input and results: input-and-results.md
   - Maps and plots: maps.md

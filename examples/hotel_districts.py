@@ -10,7 +10,7 @@ import geocluster
 
 path = sys.argv[1] if len(sys.argv) > 1 else Path(__file__).with_name("synthetic_hotels.xlsx")
 hotels = geocluster.read(path)
-out = hotels.cluster.hdbscan(min_cluster_size=max(len(hotels) // 50, 2), min_probability=0.5)
+out = hotels.cluster.hdbscan()
 print(out.cluster.centroids())
 out.cluster.to_excel("districts.xlsx")
 out.cluster.to_html("districts.html", title=f"Hotel districts in {Path(path).name}")

@@ -1,4 +1,4 @@
-"""Writes examples/synthetic_hotels.xlsx: invented hotels along invented streets."""
+"""Writes the synthetic examples: invented hotels along invented streets, and five plots."""
 
 from pathlib import Path
 
@@ -14,6 +14,16 @@ DISTRICTS = {  # Longitude, latitude, spread east and north in degrees, and hote
     "College Avenue": (104.030, 30.680, 0.002, 0.002, 40),
     "Ring Road": (104.070, 30.657, 0.035, 0.030, 100),
 }
+BRANDS = "Juniper", "Larkspur", "Marlin", "Independent"
+WITHOUT_JUNIPER = "Station Road", "River Walk"
+PLOTS = {
+    "Old brewery": (104.0745, 30.6975),
+    "Market car park": (104.0790, 30.6580),
+    "Ferry yard": (104.1125, 30.6345),
+    "Fairground": (104.0640, 30.6135),
+    "Northern fields": (104.1400, 30.7200),
+}
+EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 def main() -> None:
@@ -28,12 +38,17 @@ def main() -> None:
         "longitude": lon,
         "latitude": lat,
     }
-    target = Path(__file__).parents[1] / "examples" / "synthetic_hotels.xlsx"
+    brands = rng.choice(BRANDS, street.size, p=[0.2, 0.2, 0.1, 0.5])
+    is_absent = (brands == BRANDS[0]) & np.isin(hotels["street"], WITHOUT_JUNIPER)
+    hotels["brand"] = np.where(is_absent, BRANDS[1], brands)
+    plots = pd.DataFrame(PLOTS, index=["longitude", "latitude"]).T
+    plots.to_csv(EXAMPLES / "synthetic_plots.csv", index_label="name")
+    target = EXAMPLES / "synthetic_hotels.xlsx"
     with pd.ExcelWriter(target, engine="xlsxwriter") as workbook:
         pd.DataFrame(hotels).to_excel(workbook, sheet_name="synthetic", index=False, startrow=2)
         sheet = workbook.sheets["synthetic"]
         sheet.write(0, 0, "Synthetic data: none of these hotels exists.")
-        sheet.set_column(0, 4, 20)
+        sheet.set_column(0, 5, 20)
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ def blocks(page, language):
 def users_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(EXAMPLES / "synthetic_hotels.xlsx", "hotels.xlsx")
+    shutil.copy(EXAMPLES / "synthetic_plots.csv", "plots.csv")
     Path("points").mkdir()
     geocluster.datasets.places().to_parquet("points/part.parquet")
     yield

@@ -177,12 +177,15 @@ class HDBSCANParameters(GradedParameters):
         least = sizes.min_cluster_size
         found = Extracted(*hdbscan.extract_clusters(density, least, rules, sizes.neighbours))
         notes = self._too_large_notes(found, density.weights)
-        return found, (*self._no_split_notes(found, least.size), *notes)
+        return found, (*self._no_split_notes(found, density.bounds), *notes)
 
-    def _no_split_notes(self, found: "Extracted", n_groups: int) -> tuple[str, ...]:
-        clusters = found.selection.condensed.clusters
-        n_unsplit = count_true(np.bincount(clusters["group"]) == 1)
-        if not self.chooses_sizes or not n_unsplit or self.allow_single_cluster:
+    def _no_split_notes(self, found: "Extracted", bounds: Ints) -> tuple[str, ...]:
+        """For groups that are large enough for a cluster, and have none."""
+        if not self.chooses_sizes or not found.grades.labels.size:
+            return ()
+        n_groups, clusters = bounds.size - 1, found.selection.condensed.clusters
+        is_empty = np.maximum.reduceat(found.grades.labels, bounds[:-1]) < 0
+        if not (n_unsplit := count_true(is_empty[np.unique(clusters["group"])])):
             return ()
         where = "" if self.by is None else f"In {n_unsplit:,} of {n_groups:,} groups, "
         reason = (
