@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 from scipy.sparse.csgraph import dijkstra
 from sklearn import cluster
 from sklearn.metrics import adjusted_rand_score
@@ -65,7 +65,9 @@ class _Junctions:
         return lambda a, b: router.distances_many_to_many(nodes[a], nodes[b])
 
     def scipy(self):
-        arcs = pd.Series(self.ticks + 1).groupby([self.tails, self.heads]).min()
+        """The graph with one-way rules ignored. No cost is 0, which would mean no arc."""
+        both = [np.append(self.tails, self.heads), np.append(self.heads, self.tails)]
+        arcs = pd.Series(np.tile(self.ticks + 1, 2)).groupby(both).min()
         ends = [arcs.index.get_level_values(level).to_numpy(np.int32) for level in (0, 1)]
         return csr_array((arcs.to_numpy() / self.per_minute, ends), (self.size, self.size))
 
@@ -93,9 +95,7 @@ def _pyrosm_with_pandarm(path, points):
 
     with _silenced():
         nodes, edges = pyrosm.OSM(str(path), progress=False).get_network("driving", nodes=True)
-        network = pyrosm.OSM.to_graph(
-            nodes, edges, graph_type="pandarm", simplify=False, progress=False
-        )
+        network = pyrosm.OSM.to_graph(nodes, edges, graph_type="pandarm", progress=False)
         ids = network.get_node_ids(*points.T).to_numpy()
         return network.shortest_path_lengths(ids.repeat(ids.size), np.tile(ids, ids.size))
 
@@ -105,8 +105,12 @@ def _matrix_hdbscan(matrix):
 
 
 def _scipy_dbscan(graph, nodes, eps):
-    near = dijkstra(graph, directed=False, indices=nodes, limit=eps)[:, nodes]
-    return cluster.DBSCAN(eps, min_samples=10, metric="precomputed").fit_predict(near.clip(max=1e9))
+    blocks = []
+    for sources in np.array_split(nodes, 100):  # Small blocks stay in the cache.
+        near = dijkstra(graph, indices=sources, limit=eps).take(nodes, axis=1)
+        cells = np.nonzero(near <= eps)
+        blocks.append(csr_array((near[cells] + 1e-12, cells), near.shape))
+    return cluster.DBSCAN(eps, min_samples=10, metric="precomputed").fit_predict(vstack(blocks))
 
 
 def _row(name, job, peer, ours, theirs, agreement=""):

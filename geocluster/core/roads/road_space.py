@@ -1,6 +1,5 @@
 """Distances along the roads between a tree's locations, with one-way rules ignored."""
 
-from functools import cached_property
 
 import numpy as np
 
@@ -22,37 +21,31 @@ class RoadSpace:
     Locations within a centimetre are one place, and the searches run on places.
     """
 
-    def __init__(self, network: Network, tree: BallTree, leaders: Ints, spots: Records) -> None:
-        """Each location has the number and the spot of the first at its place."""
-        self.network, self.tree, self._spots = network, tree, spots
-        used, self._place_of = compacted(leaders)
-        self._firsts = first_positions(self._place_of, used.size)
+    def __init__(self, network: Network, tree: BallTree, place_of: Ints, spots: Records) -> None:
+        """`spots` are those of the places, which `place_of` numbers in the locations' order."""
+        self.network, self.tree, self._place_of, self._spots = network, tree, place_of, spots
+        self._firsts = first_positions(place_of, spots.size)
 
     @classmethod
     def snapped(cls, network: Network, tree: BallTree) -> "RoadSpace":
-        leaders = final_leaders(tree)
-        return cls(network, tree, leaders, network.snap(tree.points).take(leaders))
-
-    @cached_property
-    def places(self) -> Places:
-        firsts, weights = self._firsts, np.bincount(self._place_of, self.tree.weights)
-        spots = self._spots if firsts.size == self.tree.size else self._spots.take(firsts)
-        groups, n_groups = self.tree.groups[firsts], self.tree.roots.size
-        return Places(self.network, spots, weights.astype(np.float64), groups, n_groups)
+        leaders, place_of = compacted(final_leaders(tree))
+        return cls(network, tree, place_of, network.snap(tree.points.take(leaders, axis=1)))
 
     @property
     def stranded(self) -> Ints:
-        return np.flatnonzero(self._spots["edge"] < 0)
+        return np.flatnonzero((self._spots["edge"] < 0)[self._place_of])
 
     def at(self, tree: BallTree) -> "RoadSpace":
         return RoadSpace.snapped(self.network, tree)
 
     def subset(self, keep: Bools, weights: Floats | None = None) -> "RoadSpace":
-        tree = self.tree.subset(keep, weights)
-        return RoadSpace(self.network, tree, self._place_of[keep], self._spots[keep])
+        kept, place_of = compacted(self._place_of[keep])
+        return RoadSpace(
+            self.network, self.tree.subset(keep, weights), place_of, self._spots.take(kept)
+        )
 
     def measure_density(self, min_samples: Floats) -> Density:
-        places, place_of, per_unit = self.places, self._place_of, self.network.ticks_per_unit
+        places, place_of, per_unit = self._places(), self._place_of, self.network.ticks_per_unit
         stage("Core distances")
         cores = places.fill(places, places.everyone, min_samples[places.groups] * SLACK)["radius"]
         is_pile, cores = cores == 0, cores.copy()
@@ -68,38 +61,45 @@ class RoadSpace:
         )
 
     def hang(self, queries: "RoadSpace", min_samples: Floats) -> Hosts:
-        asking, twins = queries.places, queries.twins_in(self)
-        nearest = self.places.nearest(asking, twins)
-        cores = self.places.fill(asking, twins, min_samples[asking.groups] * SLACK)["radius"]
+        places, asking = self._places(), queries._places()
+        twins = self._twins_of(queries, asking.everyone)
+        nearest = places.nearest(asking, twins)
+        cores = places.fill(asking, twins, min_samples[asking.groups] * SLACK)["radius"]
         reach = np.maximum(nearest["radius"], cores) / self.network.ticks_per_unit
-        hosts = np.append(self._firsts, -1)[nearest["last"]]
-        place_of = queries._place_of
+        hosts, place_of = np.append(self._firsts, -1)[nearest["last"]], queries._place_of
         return Hosts(hosts[place_of], reach[place_of], twins[place_of] >= 0)
 
     def weight_within(self, queries: "RoadSpace", limit: float, enough: float) -> Floats:
-        twins, ticks = queries.twins_in(self), self.network.ticks_within(limit)
-        balls = self.places.fill(queries.places, twins, np.full(twins.size, enough), ticks)
+        places, ticks = self._places(), self.network.ticks_within(limit)
+        asking = places if queries is self else queries._places()
+        twins = self._twins_of(queries, asking.everyone)
+        balls = places.fill(asking, twins, np.full(twins.size, float(enough)), ticks)
         return balls["weight"][queries._place_of]
 
     def nearest(self, queries: "RoadSpace", asking: Ints, limit: float) -> tuple[Ints, Floats]:
         wanted, slots = compacted(queries._place_of[asking])
-        twins, ticks = queries.twins_in(self, wanted), self.network.ticks_within(limit)
-        balls = self.places.nearest(queries.places.take(wanted), twins, ticks)[slots]
+        twins, ticks = self._twins_of(queries, wanted), self.network.ticks_within(limit)
+        balls = self._places().nearest(queries._places().take(wanted), twins, ticks)[slots]
         found = np.append(self._firsts, -1)[balls["last"]]
         return found, balls["radius"] / self.network.ticks_per_unit
 
     def chains(self, limit: float) -> Ints:
-        return self.places.chains(self.network.ticks_within(limit))[self._place_of]
+        return self._places().chains(self.network.ticks_within(limit))[self._place_of]
 
-    def twins_in(self, other: "RoadSpace", wanted: Ints | None = None) -> Ints:
-        """For each of our places, or those that are wanted, the other's that it is at, or -1."""
-        wanted = self.places.everyone if wanted is None else wanted
-        if other is self:
+    def _places(self) -> Places:
+        """Made for each question: what they build for their searches is large, and soon rebuilt."""
+        weights = np.bincount(self._place_of, self.tree.weights).astype(np.float64, copy=False)
+        groups, n_groups = self.tree.groups[self._firsts], self.tree.roots.size
+        return Places(self.network, self._spots, weights, groups, n_groups)
+
+    def _twins_of(self, queries: "RoadSpace", wanted: Ints) -> Ints:
+        """For these places of the queries, our place on the roads that each is at, or -1."""
+        if queries is self:
             return wanted
-        points = self.tree.points.take(self._firsts[wanted], axis=1)
-        found = same_place(other.tree, points, self.places.groups[wanted])
-        on_roads = np.where(other._spots["edge"] < 0, -1, other._place_of)
-        return np.append(on_roads, -1)[found]
+        firsts = queries._firsts[wanted]
+        points, groups = queries.tree.points.take(firsts, axis=1), queries.tree.groups[firsts]
+        on_roads = np.where(self._spots["edge"][self._place_of] < 0, -1, self._place_of)
+        return np.append(on_roads, -1)[same_place(self.tree, points, groups)]
 
     def _among_locations(self, merges: Records, cores: Floats) -> Records:
         """Turn merges of places into merges of locations. A place's own join at its core."""
