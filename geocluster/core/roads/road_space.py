@@ -1,6 +1,5 @@
 """Distances along the roads between a tree's locations, with one-way rules ignored."""
 
-
 import numpy as np
 
 from ..distance.space import MERGE, Density, Hosts
