@@ -61,6 +61,7 @@ def test_every_output(run):
         "kmeans in.csv --n-clusters 2 --center medoid --capacity 60 --prefix zone",
         "cure in.csv --n-clusters 2 --sample-size none --no-remove-outliers",
         "cover in.csv --radius 1km --candidates in.csv --lon Longitude --lat Latitude",
+        "locate in.csv --n-clusters 2 --capacity 60 --min-load 10",
     ],
 )
 def test_every_algorithm(run, line):
@@ -95,6 +96,31 @@ def test_text_stays_text(run, monkeypatch):
     assert r"=cmd|[bold]\x1b[2J" in out and "\x1b[2J" not in out and "杭州" in out
 
 
+def test_match_keeps_the_earlier_ids_and_stability_is_added(run):
+    pd.read_csv("in.csv").iloc[30:].to_csv("earlier.csv", index=False)  # 20 rows, then 30.
+    assert run("dbscan earlier.csv --eps 300m -o earlier.gpkg")[0] == 0
+    code, out, err = run("dbscan in.csv --eps 300m --match earlier.gpkg --stability -o now.xlsx")
+    table = pd.read_csv(io.StringIO(out), index_col="cluster_id")
+    assert code == 0 and "2 kept" in err
+    assert table["n"].to_dict() == {0: 30, 1: 50} and table["stability"].min() > 0.9
+    stored = pd.read_excel("now.xlsx", "clusters", engine="openpyxl")
+    np.testing.assert_allclose(stored["stability"], table["stability"])
+
+
+@pytest.mark.parametrize("form", ["wide", "long"])
+def test_a_travel_table_is_matched_to_the_files_by_name(run, form):
+    Path("shops.csv").write_text("shop,lon,lat\na,10,50\nb,10.1,50\nc,11,50\n")
+    Path("plots.csv").write_text("name,lon,lat\nWest,10,50.1\nEast,11,50.1\nFar,20,50\n")
+    minutes = pd.DataFrame({"West": [9, 9, 9], "East": [7, 7, 7], "Far": [1, 2, 3]}, list("cab"))
+    figures = minutes if form == "wide" else minutes.stack().rename("minutes")
+    figures.to_csv("trips.csv")
+    code, out, err = run(
+        "locate shops.csv --n-clusters 1 --candidates plots.csv --travel trips.csv -o plan.csv"
+    )
+    assert code == 0 and "Far" in out and "mean trip 2 min" in err
+    assert pd.read_csv("plan.csv")["cluster_travel_min"].tolist() == [2, 3, 1]
+
+
 def test_sweep_and_demo(run):
     code, out, _ = run(
         "sweep dbscan in.csv --eps 300m,6km --min-samples=3 --silhouette -o sweep.png"
@@ -123,6 +149,9 @@ def test_sweep_and_demo(run):
         ("hdbscan in.csv --encoding klingon", "encoding="),
         ("hdbscan in.csv --crs flat", "not a known CRS"),
         ("hdbscan in.csv --scheduler local -o out", "reads Parquet"),
+        ("hdbscan in.csv --mode walk", "go with --roads"),
+        ("hdbscan in.csv --size-by-weight -o a.html", "--weight"),
+        ("hdbscan in.csv --match in.csv -o a.csv", "cluster_id"),
         ("sweep kmeans in.csv --n-clusters 2 3", "commas"),
         ("sweep kmeans in.csv --algorithm 2,3", "no parameter"),
     ],
