@@ -4,14 +4,16 @@ import functools
 
 import numpy as np
 
+from ..core.distance.globe_trips import GlobeTrips
 from ..core.globe import sphere
 from ..core.globe.balltree import BallTree
 from ..core.globe.prototypes import Prototypes
 from ..core.runtime.arrays import Floats, Ints
 from .clusters import Clusters
 
-PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#882255", "#332288", "#cc79a7")
-"""From Okabe and Ito's and Paul Tol's colour-blind-safe sets, leaving out grey and the palest."""
+PALETTE = ("#0072b2", "#e69f00", "#4ca64c", "#d5450b", "#4aaff0", "#802a00", "#332288", "#a832e6")
+"""After Okabe and Ito's and Paul Tol's sets. Their pink, wine and bluish green look grey to
+red-green colour-blind eyes, and so like noise: each of these leans to blue or to yellow."""
 
 NOISE_COLOR = "#a6a6a6"
 
@@ -65,14 +67,12 @@ def recorded_colors(clusters: Clusters) -> str:
 
 def _neighbours(tree: BallTree, centers: Floats) -> tuple[Ints, Ints, Floats]:
     """Pairs that face each other somewhere, or whose centres are near, and how much they matter."""
-    from scipy.spatial import KDTree
-
     count, groups = tree.roots.size, tree.groups
     probes = np.union1d(np.arange(0, tree.size, 1 + tree.size // _MOST_PROBES), tree.bounds[:-1])
     points = tree.points[:, probes]
     facing = Prototypes.of(points, groups[probes]).match(points, np.zeros(probes.size, np.int64))
     borders = np.unique(facing.labels * count + facing.rivals)
-    nearby = KDTree(centers.T).query(centers.T, list(range(2, min(count, 8) + 1)))[1]
+    nearby = GlobeTrips(centers, centers).cheapest(min(count, len(PALETTE)))[0][:, 1:]
     a = np.append(borders // count, np.repeat(np.arange(count), nearby.shape[1]))
     b = np.append(borders % count, nearby)
     closeness = np.append(

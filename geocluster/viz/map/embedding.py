@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import html
 import json
 import re
 from importlib import resources
@@ -10,7 +11,14 @@ from typing import Any
 import folium
 from branca.element import Element, Figure
 
-_SCRIPTS = "unpack", "canvas", "points", "shapes", "marks", "panel", "map"
+_SCRIPTS = [
+    *("unpack", "dom", "boxes", "canvas", "paths", "circles", "symbols", "stamps"),  # Tools.
+    *("rows", "overview", "overlay", "result"),  # What there is to show.
+    *("ground", "dots", "shapes", "marks"),  # Painting it.
+    *("card", "key", "search", "list", "panel", "tiles", "switch", "pointer"),  # What readers use.
+    *("camera", "viewer", "main"),
+]
+_STYLES = "page", "panel", "list", "card"
 
 
 class Verbatim(Element):
@@ -22,6 +30,16 @@ class Verbatim(Element):
 
     def render(self, **_: Any) -> str:
         return self.text
+
+
+def literal(value: Any) -> str:
+    """JSON that can stand in a script element, whatever text it holds."""
+    return json.dumps(value).replace("<", "\\u003c")
+
+
+def inert(text: str) -> str:
+    """Text as HTML that a template leaves alone, for what folium and Leaflet write themselves."""
+    return html.escape(text).replace("{", "&#123;").replace("}", "&#125;")
 
 
 def asset(name: str) -> str:
@@ -62,11 +80,12 @@ def _libraries() -> dict[str, str]:
     icons = json.dumps({"iconUrl": pin, "shadowUrl": shadow, "iconRetinaUrl": None})
     pins = f'L.Icon.Default.imagePath=" ";L.Icon.Default.mergeOptions({icons});'
     own = "\n".join(asset(f"{name}.js") for name in _SCRIPTS)
-    module = f'(() => {{\n"use strict";\n{own}\nreturn {{ addClusters, addLand }};\n}})()'
+    module = f'(() => {{\n"use strict";\n{own}\nreturn {{ addClusters, addGround }};\n}})()'
+    own_style = "\n".join(asset(f"{name}.css") for name in _STYLES)
     return {
         "leaflet": f"{_script('leaflet', 'leaflet.js')}<script>{pins}</script>",
         "leaflet_css": f"<style>{style}</style>",
-        "geocluster_css": f"<style>{asset('map.css')}</style>",
+        "geocluster_css": f"<style>{own_style}</style>",
         "geocluster": f"<script>var geocluster = {module};</script>",
     }
 

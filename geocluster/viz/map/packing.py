@@ -13,6 +13,9 @@ import shapely
 
 from ...core.runtime.arrays import Floats, Ints
 
+Content = dict[str, Any]
+"""JSON, in which arrays of integers may stand."""
+
 WORLD = 1 << 29
 """The width of the Web Mercator square in map units, each 7 cm at the equator."""
 
@@ -26,15 +29,29 @@ def mercator(lon: Floats, lat: Floats) -> tuple[Ints, Ints]:
     return np.rint(x * WORLD).astype(np.int64), np.rint(y * WORLD).astype(np.int64)
 
 
-def rings_of(polygons: np.ndarray) -> tuple[Floats, Ints, Ints]:
-    """The vertices of all outer rings, the number in each ring, and each ring's polygon."""
-    parts, owners = shapely.get_parts(polygons, return_index=True)
-    rings = shapely.get_exterior_ring(parts)
-    return shapely.get_coordinates(rings), shapely.get_num_coordinates(rings), owners
+def degrees(x: Ints, y: Ints) -> tuple[Floats, Floats]:
+    """The inverse of `mercator`."""
+    return (x / WORLD - 0.5) * 360, np.degrees(np.arctan(np.sinh((0.5 - y / WORLD) * 2 * np.pi)))
 
 
-def pack(content: dict[str, Any]) -> str:
-    """Pack JSON, in which any array of integers is stored as differences, byte plane by plane."""
+def paths(lines: np.ndarray, owners: Ints, step: int = 1) -> Content:
+    """Lines or rings, with the shape that each belongs to. A longer `step` packs smaller."""
+    x, y = mercator(*shapely.get_coordinates(lines).T)
+    ends = shapely.get_num_coordinates(lines).cumsum()
+    steps = {"x": np.rint(x / step), "y": np.rint(y / step)}
+    return steps | {"step": step, "ends": ends, "owners": owners}
+
+
+def areas(polygons: np.ndarray, owners: Ints | None = None, step: int = 1) -> Content:
+    """The `paths` of all rings, holes included. By default each polygon is a shape of its own."""
+    parts, polygon_of = shapely.get_parts(polygons, return_index=True)
+    rings, part_of = shapely.get_rings(parts, return_index=True)
+    own = polygon_of[part_of]
+    return paths(rings, own if owners is None else owners[own], step)
+
+
+def pack(content: Content) -> str:
+    """Any array of integers is stored as differences, byte plane by plane."""
     planes: list[bytes] = []
 
     def stow(array: np.ndarray) -> dict[str, int]:

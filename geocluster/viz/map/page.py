@@ -1,51 +1,75 @@
-"""The interactive map: a real `folium.Map` with one canvas for all the points."""
+"""The interactive map: a real `folium.Map`, with each result as one of its layers."""
 
 import html
-import json
 from collections.abc import Container
 from typing import Any, cast
 
 import folium
-import numpy as np
-import xyzservices
-import xyzservices.providers
 from branca.element import Element, Figure, MacroElement
+from folium.map import FitBounds, Layer
 
 from ...analysis.clusters import Clusters
 from ...checks import require
-from ...core.globe import sphere
-from ...errors import GeoclusterError, shown
-from .embedding import Verbatim, asset, embed_jquery, embed_libraries
-from .packing import MAX_LATITUDE, pack
-from .scene import Look, build_scene, check_drawable
+from ...errors import GeoclusterError
+from .embedding import Verbatim, asset, embed_jquery, embed_libraries, inert, literal
+from .look import Look, check_drawable
+from .packing import Content, degrees, pack
+from .plain import plain_section
+from .scene import Scene, build_scene
+from .tiles import MAX_ZOOM, base_layers
 
 __all__ = ["Look", "base_layers", "check_drawable", "explore"]
 
 MAX_DATA_BYTES = 200_000_000
-_MAX_ZOOM = 21
-_LAND_CREDIT = "Land: Natural Earth"
 
 
-class ClusterLayer(MacroElement):
-    """The clusters, their panel and their layer switch."""
+class ClusterLayer(Layer):
+    """One result. Those on one map share a panel and a layer switch."""
 
-    def __init__(self, packed: str, base_layers: list[folium.TileLayer] | None) -> None:
-        super().__init__()
-        self._name, self._packed, self._base_layers = "Clusters", packed, base_layers
+    def __init__(self, name: str, packed: str, plain: str) -> None:
+        super().__init__(inert(name))
+        self._name, self.overlay = "Clusters", True
+        self._title, self._packed, self._plain = name, packed, plain
 
     def render(self, **_: Any) -> Any:
-        figure, map_name = cast(Figure, self.get_root()), cast(Element, self._parent).get_name()
+        figure, map_ = cast(Figure, self.get_root()), self._parent
         embed_libraries(figure)
-        bases = ",".join(
-            f"[{_literal(tiles.layer_name)},{tiles.get_name()}]"
-            for tiles in self._base_layers or ()
+        figure.html.add_child(Verbatim(self._plain), name=self.get_name())
+        figure.html._children.move_to_end(map_.get_name())  # The map would fill the first screen.
+        # The user's own switch is made later in the script, so a function stands for it.
+        switches = [own.get_name() for own in _children(map_, folium.LayerControl)]
+        script = (
+            f'var {self.get_name()} = geocluster.addClusters({map_.get_name()}, "{self._packed}", '
+            f"{literal(self._title)}, () => [{', '.join(switches)}][0]);"
         )
-        layer = f'geocluster.addClusters({map_name}, "{self._packed}", [{bases}])'
-        script = f"var {self.get_name()} = {layer};"
-        if self._base_layers is not None:
-            land = asset("land.b64").strip()
-            script += f'\ngeocluster.addLand({map_name}, "{land}", "{_LAND_CREDIT}");'
+        if self.show:
+            script += f"\n{self.get_name()}.addTo({map_.get_name()});"
         figure.script.add_child(Verbatim(script), name=self.get_name())
+
+
+class Ground(MacroElement):
+    """What only a map of ours gets: land, tiles, a scale and a first view."""
+
+    def __init__(self, tiles: list[Content | folium.TileLayer], units: str) -> None:
+        super().__init__()
+        self._name, self._tiles, self._units = "Ground", tiles, units
+
+    def render(self, **_: Any) -> Any:
+        figure, map_ = cast(Figure, self.get_root()), cast(Element, self._parent)
+        tiles = ", ".join(
+            literal(own)
+            if isinstance(own, dict)
+            else f"{{name: {literal(own.layer_name)}, layer: {own.get_name()}}}"
+            for own in self._tiles
+        )
+        options = {"units": self._units, "fits": not _children(map_, FitBounds)}
+        land = asset("land.b64").strip()
+        script = (
+            f'geocluster.addGround({map_.get_name()}, "{land}", [{tiles}], {literal(options)});'
+        )
+        figure.script.add_child(Verbatim(script), name=self.get_name())
+        style = f"<style>html:not(.geocluster-runs) #{map_.get_name()} {{ display: none; }}</style>"
+        figure.header.add_child(Verbatim(style), name=self.get_name())
 
 
 class ClusterMap(folium.Map):
@@ -53,20 +77,16 @@ class ClusterMap(folium.Map):
 
     glyphicons_css = ""
 
-    def __init__(self, bounds: list[list[float]], title: str) -> None:
+    def __init__(self, middle: list[float], title: str) -> None:
         super().__init__(
-            np.mean(bounds, axis=0).tolist(),
-            tiles=None,
-            control_scale=True,
-            zoom_snap=0.25,
-            zoom_start=2,
-            font_size="12px",
+            middle, tiles=None, zoom_control=False, zoom_snap=0.25, zoom_start=2, font_size="12px"
         )
-        self.options["max_zoom"], self._title = _MAX_ZOOM, title
+        self.options |= {"min_zoom": 0, "max_zoom": MAX_ZOOM}
+        self._title = title
         self.default_js, self.default_css = [], []
 
     def render(self, **kwargs: Any) -> Any:
-        figure, own = cast(Figure, self.get_root()), (ClusterLayer, folium.TileLayer)
+        figure, own = cast(Figure, self.get_root()), (ClusterLayer, Ground, folium.TileLayer)
         added = [child for child in self._children.values() if not isinstance(child, own)]
         title = Verbatim(f"<title>{html.escape(self._title)}</title>")
         figure.header.add_child(title, name="title")
@@ -91,19 +111,45 @@ def explore(
     clusters: Clusters, look: Look, tiles: Any, attribution: str | None, map_: folium.Map | None
 ) -> folium.Map:
     require(map_ is None or isinstance(map_, folium.Map), "m", map_, "a folium.Map")
-    layers = base_layers(tiles) if map_ is None else None
-    packed = pack(build_scene(clusters, look) | {"fit": map_ is None})
+    require(isinstance(attribution, str | None), "attribution", attribution, "text")
+    bases = base_layers(tiles) if map_ is None else []
+    scene = build_scene(clusters, look, attribution)
+    packed = pack(scene.content)
     if len(packed) > MAX_DATA_BYTES:
         raise GeoclusterError(
             f"The map would take {len(packed) / 1e6:,.0f} MB, and browsers fail past "
             f"{MAX_DATA_BYTES / 1e6:,.0f} MB. Name fewer or shorter tooltip= columns."
         )
     if map_ is None:
-        map_ = ClusterMap(_bounds(clusters), "Clusters" if look.title is None else str(look.title))
-        for layer in layers or ():
-            map_.add_child(layer)
-    map_.add_child(ClusterLayer(packed, layers))
+        map_ = ClusterMap(_middle(scene), scene.words.title)
+        if isinstance(tiles, folium.TileLayer):
+            map_.add_child(tiles)
+        map_.add_child(Ground(bases, look.units))
+    name = _layer_name(clusters, look, scene, map_)
+    map_.add_child(ClusterLayer(name, packed, plain_section(scene)))
+    for name, child in list(map_._children.items()):
+        if isinstance(child, folium.LayerControl):  # It can list only what comes before it.
+            map_._children.move_to_end(name)
     return map_
+
+
+def _layer_name(clusters: Clusters, look: Look, scene: Scene, map_: folium.Map) -> str:
+    """The title, or else the algorithm or the column; with a number if the map has that already."""
+    algorithm = scene.words.details.partition(" · ")[0]
+    name = str(look.title or algorithm or clusters.labelled.column)
+    taken = {layer.layer_name for layer in _children(map_, Layer)}
+    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
+    return next(own for own in (name, *numbered) if inert(own) not in taken)
+
+
+def _middle(scene: Scene) -> list[float]:
+    """Where the map stands until its script has chosen the first view."""
+    x, y = (scene.content["rows"][axis] for axis in "xy")
+    return [float(own) for own in degrees(x.mean(), y.mean())[::-1]] if x.size else [0.0, 0.0]
+
+
+def _children(parent: Element, kind: type) -> list[Any]:
+    return [child for child in parent._children.values() if isinstance(child, kind)]
 
 
 def _needs_folium_libraries(element: Any) -> bool:
@@ -112,59 +158,3 @@ def _needs_folium_libraries(element: Any) -> bool:
         return True
     held = filter(None, (getattr(element, name, None) for name in ("marker", "icon")))
     return any(map(_needs_folium_libraries, [*element._children.values(), *held]))
-
-
-def _bounds(clusters: Clusters) -> list[list[float]]:
-    places = clusters.labelled.places
-    if not places.located.any():
-        return [[-60, -180], [75, 180]]
-    lon = sphere.unwrapped(places.lon[places.located])
-    lat = places.lat[places.located].clip(-MAX_LATITUDE, MAX_LATITUDE)
-    return [[lat.min(), lon.min()], [lat.max(), lon.max()]]
-
-
-def base_layers(tiles: Any) -> list[folium.TileLayer]:
-    """The tiles asked for, and OpenStreetMap to switch to."""
-    if tiles is None:
-        return []
-    if not isinstance(tiles, folium.TileLayer):
-        tiles = _tile_layer(_provider(tiles), show=True)
-    streets = _tile_layer(xyzservices.providers.OpenStreetMap.Mapnik, show=False)
-    return [tiles] if tiles.tiles == streets.tiles else [tiles, streets]
-
-
-def _provider(tiles: Any) -> xyzservices.TileProvider:
-    if isinstance(tiles, str) and "{z}" in tiles:
-        return xyzservices.TileProvider(name="Tiles", url=tiles, attribution="Custom tiles")
-    provider = tiles
-    try:
-        if not isinstance(tiles, xyzservices.TileProvider):
-            name = "OpenStreetMap.Mapnik" if str(tiles).lower() == "openstreetmap" else str(tiles)
-            provider = xyzservices.providers.query_name(name)
-    except ValueError:
-        raise GeoclusterError(
-            f"tiles={shown(tiles)} is not a known provider. Give a name from xyzservices, such as "
-            '"Esri.WorldImagery", a URL with {z}, {x} and {y}, a folium.TileLayer, or None.'
-        ) from None
-    if provider.requires_token():
-        raise GeoclusterError(
-            f"{provider.name} needs a key: pass xyzservices' provider, with the key set, as tiles=."
-        )
-    return provider
-
-
-def _tile_layer(provider: xyzservices.TileProvider, *, show: bool) -> folium.TileLayer:
-    url = provider.build_url(fill_subdomain=False, scale_factor="{r}")
-    return folium.TileLayer(
-        url,
-        attr=provider.html_attribution,
-        name=provider.name.removesuffix(".Mapnik").replace(".", " "),
-        max_zoom=_MAX_ZOOM,
-        max_native_zoom=provider.get("max_zoom", 18),
-        subdomains=provider.get("subdomains", "abc"),
-        show=show,
-    )
-
-
-def _literal(text: str) -> str:
-    return json.dumps(html.escape(text))

@@ -1,14 +1,16 @@
-/** What part of the world a canvas shows. Data is in map units, and drawing in CSS pixels. */
+/** A canvas reaches this far beyond the screen, so that a short drag shows no blank. */
+const MARGIN_PX = 80;
+
+/** What part of the world the map shows. Data is in map units, and drawing in the map's pixels. */
 class View {
-  constructor(map, world, margin) {
-    const size = map.getSize();
-    const corner = map.getPixelBounds().min;
+  constructor(map) {
+    const [size, corner] = [map.getSize(), map.getPixelBounds().min];
     this.zoom = map.getZoom();
-    this.world = world;
-    this.scale = (256 * 2 ** this.zoom) / world;
-    this.margin = margin;
-    [this.left, this.top] = [corner.x - margin, corner.y - margin];
-    [this.width, this.height] = [size.x + 2 * margin, size.y + 2 * margin];
+    this.scale = (256 * 2 ** this.zoom) / WORLD;
+    this.ratio = Math.min(window.devicePixelRatio, 2);
+    [this.left, this.top, this.width, this.height] = [corner.x, corner.y, size.x, size.y];
+    this.box = this.boxOf([0, 0, size.x, size.y]);
+    this.canvasBox = padded(this.box, MARGIN_PX / this.scale);
   }
 
   x(units) {
@@ -19,22 +21,42 @@ class View {
     return units * this.scale - this.top;
   }
 
-  sees([left, top, right, bottom], pad = 20) {
-    return this.x(right) > -pad && this.x(left) < this.width + pad && this.y(bottom) > -pad && this.y(top) < this.height + pad;
+  /** From pixels to map units. */
+  place(x, y) {
+    return L.point((x + this.left) / this.scale, (y + this.top) / this.scale);
   }
+
+  boxOf([left, top, right, bottom]) {
+    const [first, last] = [this.place(left, top), this.place(right, bottom)];
+    return [first.x, first.y, last.x, last.y];
+  }
+
+  /** The world repeats sideways. These are the shifts of a box's copies that touch the canvas. */
+  copiesOf(box) {
+    const [shifts, seen] = [[], this.canvasBox];
+    if (box[3] < seen[1] || box[1] > seen[3]) return shifts;
+    for (let turn = Math.ceil((seen[0] - box[2]) / WORLD); box[0] + turn * WORLD <= seen[2]; turn++) {
+      shifts.push(turn * WORLD);
+    }
+    return shifts;
+  }
+}
+
+function paneOf(map, name, zIndex) {
+  const pane = map.getPane(name) ?? map.createPane(name);
+  Object.assign(pane.style, { zIndex, pointerEvents: "none" });
+  return pane;
 }
 
 /** A canvas that is painted afresh after each move, and stretched during a zoom. */
 const CanvasLayer = L.Layer.extend({
-  initialize(pane, world, paint, options) {
-    Object.assign(this, { pane, world, paint });
+  initialize(paneElement, paint, options) {
+    Object.assign(this, { paneElement, paint });
     L.setOptions(this, options);
   },
 
-  onAdd(map) {
-    const pane = map.getPane(this.pane.name) ?? map.createPane(this.pane.name);
-    Object.assign(pane.style, { zIndex: this.pane.zIndex, pointerEvents: "none" });
-    this.canvas = L.DomUtil.create("canvas", "leaflet-zoom-animated", pane);
+  onAdd() {
+    this.canvas = L.DomUtil.create("canvas", "leaflet-zoom-animated", this.paneElement);
     this.redraw();
   },
 
@@ -51,22 +73,24 @@ const CanvasLayer = L.Layer.extend({
   },
 
   stretch(center, zoom) {
-    const map = this._map;
-    const offset = map._latLngToNewLayerPoint(this.corner, zoom, center);
-    L.DomUtil.setTransform(this.canvas, offset, map.getZoomScale(zoom, this.view.zoom));
+    const offset = this._map._latLngToNewLayerPoint(this.corner, zoom, center);
+    L.DomUtil.setTransform(this.canvas, offset, this._map.getZoomScale(zoom, this.zoom));
   },
 
   redraw() {
-    const map = this._map;
+    const { _map: map, canvas } = this;
     if (!map) return;
-    const view = (this.view = new View(map, this.world, 80));
-    const ratio = (view.ratio = Math.min(window.devicePixelRatio, 2));
-    this.corner = map.unproject([view.left, view.top]);
-    L.DomUtil.setPosition(this.canvas, L.point(view.left, view.top).subtract(map.getPixelOrigin()));
-    Object.assign(this.canvas, { width: Math.round(view.width * ratio), height: Math.round(view.height * ratio) });
-    Object.assign(this.canvas.style, { width: `${view.width}px`, height: `${view.height}px` });
-    const context = this.canvas.getContext("2d", { willReadFrequently: true });
-    context.scale(ratio, ratio);
+    const view = new View(map);
+    const corner = L.point(view.left - MARGIN_PX, view.top - MARGIN_PX);
+    const [width, height] = [view.width + 2 * MARGIN_PX, view.height + 2 * MARGIN_PX];
+    [this.corner, this.zoom] = [map.unproject(corner), view.zoom];
+    L.DomUtil.setPosition(canvas, corner.subtract(map.getPixelOrigin()));
+    Object.assign(canvas, { width: Math.round(width * view.ratio), height: Math.round(height * view.ratio) });
+    Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
+    const context = canvas.getContext("2d", { willReadFrequently: true });
+    context.scale(view.ratio, view.ratio);
+    context.translate(MARGIN_PX, MARGIN_PX);
+    context.lineJoin = context.lineCap = "round";
     this.paint(context, view);
   },
 });

@@ -1,100 +1,140 @@
-const INK = "#222222";
-const CELL_PX = 4;
-const MOST_LABELS = 60;
+// Centres, sites, the user's points and names: what is painted above the rows, where there is room.
 
-/** Remembers which parts of the map are taken, so that nothing piles up or is cut off. */
+const CELL_PX = 4;
+const LINE_PX = 14;
+const LONGEST_LABEL = 30;
+const PX_PER_LABEL = 25000;
+const FONT = '-apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
+
+/** Up to this many, marks are full size and all drawn. Past it they are small, and thinned out. */
+const [MOST_CROSSES, MOST_SITES, MOST_POINTS] = [100, 300, 20000];
+
+/** Remembers which parts of the screen are taken, so that nothing piles up or is cut off. */
 class Room {
-  constructor(view, panelBox) {
-    this.view = view;
+  constructor(view) {
+    this.screen = [0, 0, view.width - 1, view.height - 1];
     this.columns = Math.ceil(view.width / CELL_PX);
     this.taken = new Uint8Array(this.columns * Math.ceil(view.height / CELL_PX));
-    this.claim(...panelBox);
   }
 
-  claim(left, top, width, height) {
-    const { view } = this;
-    if (Math.min(left, top, view.width - left - width, view.height - top - height) < view.margin) return false;
-    const [x0, y0, x1, y1] = [left, top, left + width, top + height].map((edge) => Math.floor(edge / CELL_PX));
-    const row = (y) => this.taken.subarray(y * this.columns + x0, y * this.columns + x1 + 1);
-    for (let y = y0; y <= y1; y++) if (row(y).includes(1)) return false;
-    for (let y = y0; y <= y1; y++) row(y).fill(1);
-    return true;
+  cellsOf(box) {
+    const within = box.map((edge, side) => Math.max(0, Math.min(edge, this.screen[2 + (side % 2)])));
+    const [left, top, right, bottom] = within.map((edge) => Math.floor(edge / CELL_PX));
+    const row = (y) => this.taken.subarray(y * this.columns + left, y * this.columns + right + 1);
+    return Array.from({ length: bottom - top + 1 }, (_, i) => row(top + i));
   }
-}
 
-/** Centres and names, for the largest clusters first and while there is room. */
-function paintMarks(context, view, scene, order, show, panelBox) {
-  const { x, y, areSites, fixed, colors } = scene.clusters;
-  const inSight = order.filter((c) => view.sees([x[c], y[c], x[c], y[c]], 0));
-  const size = areSites && inSight.length < 300 ? 7 : inSight.length < 100 ? 4 : 2.5;
-  const room = new Room(view, panelBox);
-  const hasRoom = (c, reach) => room.claim(view.x(x[c]) - reach, view.y(y[c]) - reach, 2 * reach, 2 * reach);
-
-  const named = inSight.slice(0, Math.min(MOST_LABELS, (view.width * view.height) / 25000)).filter((c) => hasRoom(c, size));
-  Object.assign(context, { font: "600 12px system-ui, sans-serif", textBaseline: "middle", lineJoin: "round" });
-  const labels = show.labels ? named.map((c) => placeLabel(context, room, scene, c, size)).filter(Boolean) : [];
-  const marked = inSight.length < 100 ? inSight : [...named, ...inSight.filter((c) => hasRoom(c, inSight.length < 300 ? size : 12))];
-
-  for (const c of show.centroids ? marked.slice().reverse() : []) {
-    context.beginPath();
-    if (areSites) paintSite(context, view.x(x[c]), view.y(y[c]), size, fixed[c] ? null : scene.palette[colors[c]]);
-    else paintCross(context, view.x(x[c]), view.y(y[c]), size);
+  take(box) {
+    for (const cells of this.cellsOf(box)) cells.fill(1);
   }
-  Object.assign(context, { fillStyle: INK, strokeStyle: "#ffffffe0", lineWidth: 3.5 });
-  for (const label of labels) {
-    context.strokeText(...label);
-    context.fillText(...label);
+
+  /** Take the box if it is free. */
+  claim(box) {
+    const isFree = holdsBox(this.screen, box) && !this.cellsOf(box).some((cells) => cells.includes(1));
+    if (isFree) this.take(box);
+    return isFree;
   }
 }
 
-/** The text and position of a cluster's label, on whichever side of its mark is free. */
-function placeLabel(context, room, scene, cluster, markSize) {
-  const { x, y, names, areSites } = scene.clusters;
-  const name = names[cluster].length > 30 ? `${names[cluster].slice(0, 29)}…` : names[cluster];
-  const text = areSites ? `${name} · ${formatLoad(loadOf(scene, cluster))}` : name;
-  const [width, gap] = [context.measureText(text).width, markSize + CELL_PX + 1];
-  const sides = [[gap, 0], [-gap - width, 0], [-width / 2, -gap - 8], [-width / 2, gap + 8]];
-  const spots = sides.map(([dx, dy]) => [room.view.x(x[cluster]) + dx, room.view.y(y[cluster]) + dy]);
-  const spot = spots.find(([left, middle]) => room.claim(left, middle - 8, width, 16));
-  return spot && [text, ...spot];
-}
+/** Only the front result's clusters get names. Returns the labels, each with its box and mark. */
+function paintMarks(context, view, results, covered) {
+  const room = new Room(view);
+  covered.forEach((box) => room.take(box));
+  const front = results.at(-1);
+  const clusterMarks = results.map((result) => marksOfClusters(view, result));
+  const ownMarks = results.flatMap((result) => result.shownOverlays.flatMap((own) => marksOfOverlay(view, own)));
+  const marks = [...clusterMarks.reverse().flat(), ...ownMarks];
+  const painted = marks.filter((mark) => mark.symbol);
+  for (const mark of painted) if (!mark.isCrowded) room.take(boxAt(mark.x, mark.y, mark.size - 1));
 
-function paintCross(context, x, y, size) {
-  for (const slant of [size, -size]) {
-    context.moveTo(x - size, y - slant);
-    context.lineTo(x + size, y + slant);
+  const most = Math.max(12, (view.width * view.height) / PX_PER_LABEL);
+  const named = [clusterMarks[0] ?? [], ownMarks].map((own) => own.filter((mark) => mark.lines?.[0]));
+  const labels = front?.show.labels ? named.flatMap((own) => placeLabels(context, room, own, most)) : [];
+  const labelled = new Set(labels.map(({ mark }) => mark));
+  const hasRoom = (mark) => !mark.isCrowded || labelled.has(mark) || room.claim(boxAt(mark.x, mark.y, mark.spacing));
+  for (const { symbol, x, y, size, color } of painted.filter(hasRoom).reverse()) {
+    paintMark(context, symbol, x, y, size, color);
   }
-  for (const [strokeStyle, lineWidth] of [["#ffffff", size + 0.5], [INK, size / 2]]) {
-    Object.assign(context, { strokeStyle, lineWidth, lineCap: "round" });
-    context.stroke();
+  labels.forEach((label) => paintLabel(context, label));
+  return labels;
+}
+
+/** A mark for each copy of some places that is on the canvas. */
+function marksAt(view, { x, y }, chosen) {
+  const marks = [];
+  for (const shift of view.copiesOf([0, 0, WORLD, WORLD])) {
+    for (const index of chosen) {
+      if (holds(view.canvasBox, x[index] + shift, y[index])) marks.push({ index, x: view.x(x[index] + shift), y: view.y(y[index]) });
+    }
   }
+  return marks;
 }
 
-/** A new site is a diamond in its cluster's colour, and a fixed one is a dark square. */
-function paintSite(context, x, y, size, color) {
-  const reach = color ? size * 1.25 : size * 0.9;
-  const corners = color ? [[0, -1], [1, 0], [0, 1], [-1, 0]] : [[-1, -1], [1, -1], [1, 1], [-1, 1]];
-  for (const [dx, dy] of corners) context.lineTo(x + dx * reach, y + dy * reach);
-  context.closePath();
-  Object.assign(context, { strokeStyle: "#ffffff", lineWidth: size * 0.7, fillStyle: color ?? INK, lineJoin: "round" });
-  context.stroke();
-  context.fill();
-  Object.assign(context, { strokeStyle: INK, lineWidth: size / 4 });
-  context.stroke();
+/** The open cluster first, and then the largest. */
+function marksOfClusters(view, result) {
+  const { names, notes, areSites } = result.clusters;
+  const rankOf = (mark) => (mark.index === result.chosen ? -1 : result.rankOf[mark.index]);
+  const marks = marksAt(view, result.clusters, result.shownClusters).sort((a, b) => rankOf(a) - rankOf(b));
+  const isCrowded = marks.length > (areSites ? MOST_SITES : MOST_CROSSES);
+  const size = isCrowded ? 4.5 : marks.length > 40 && areSites ? 5.5 : 7;
+  return marks.map((mark) => {
+    const [entry, symbol] = [mark.index, result.show.centroids && result.symbolOf(mark.index)];
+    const look = { symbol, color: result.colorOf(entry), size, isCrowded, spacing: areSites ? 3 : 12 };
+    return Object.assign(mark, look, { lines: [names[entry], notes?.[entry]], result, entry });
+  });
 }
 
-function countOf(scene, cluster) {
-  return scene.points.ends[cluster + 1] - scene.points.ends[cluster];
+/** Its points, and a place for the name of each area and line. */
+function marksOfOverlay(view, overlay) {
+  const { points, middles, symbol, color } = overlay;
+  const marks = marksAt(view, points, overlay.allPoints);
+  const look = { symbol, color, size: marks.length > MOST_SITES ? 3.5 : 6, isCrowded: marks.length > MOST_POINTS, spacing: 1 };
+  const isShape = ({ index }) => overlay.areas.shapes.has(index) || overlay.lines.shapes.has(index);
+  const shapes = marksAt(view, middles, overlay.isNamed ? overlay.features : []).filter(isShape);
+  const roomFor = (span) => ({ span, size: Math.min(span / 2, 20) }); // A small plot's name goes beside it.
+  const about = (feature) => ({ lines: [overlay.nameOf(feature)], overlay, feature, ink: color });
+  return [
+    ...marks.map((mark) => Object.assign(mark, look, about(points.owners[mark.index]))),
+    ...shapes.map((mark) => Object.assign(mark, roomFor(sizeOf(overlay.boxOf(mark.index)) * view.scale), about(mark.index))),
+  ];
 }
 
-function loadOf(scene, cluster) {
-  return scene.clusters.loads?.[cluster] ?? countOf(scene, cluster);
+/** Each name goes on whichever side of its mark is free. */
+function placeLabels(context, room, marks, most) {
+  const labels = [];
+  for (const mark of marks.filter(({ x, y }) => holds(room.screen, x, y)).slice(0, 4 * most)) {
+    if (labels.length >= most) break;
+    const lines = mark.lines.filter(Boolean).map(shortened);
+    const width = Math.max(...lines.map((line, i) => useFont(context, mark, i).measureText(line).width));
+    const [height, gap] = [LINE_PX * lines.length, mark.size + CELL_PX];
+    const sides = [[gap, -height / 2], [-gap - width, -height / 2], [-width / 2, -gap - height], [-width / 2, gap]];
+    if (mark.span > width) sides.unshift([-width / 2, -height / 2]);
+    const boxes = sides.map(([dx, dy]) => [mark.x + dx, mark.y + dy, mark.x + dx + width, mark.y + dy + height]);
+    const box = boxes.find((own) => room.claim(own));
+    if (!box) continue;
+    room.take(padded(box, 2));
+    room.take(boxAt(mark.x, mark.y, mark.size));
+    labels.push({ mark, lines, box });
+  }
+  return labels;
 }
 
-function formatLoad(value) {
-  return value < 1e4 ? formatNumber(value) : value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+function shortened(text) {
+  const letters = [...text];
+  return letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL - 1).join("")}…` : text;
 }
 
-function formatNumber(value) {
-  return value.toLocaleString("en-US", { maximumSignificantDigits: 10 });
+/** A cluster's name is bold, a note under it plain, and the user's names slanted. */
+function useFont(context, mark, line) {
+  const font = `${mark.overlay ? "italic 600" : line ? "400" : "600"} 12px ${FONT}`;
+  return Object.assign(context, { font, textBaseline: "middle" });
+}
+
+function paintLabel(context, { mark, lines, box }) {
+  lines.forEach((text, line) => {
+    const at = [box[0], box[1] + (line + 0.5) * LINE_PX];
+    Object.assign(useFont(context, mark, line), { fillStyle: mark.ink ?? INK, strokeStyle: `${PAPER}e6`, lineWidth: 3.5 });
+    context.strokeText(text, ...at);
+    context.fillText(text, ...at);
+  });
 }

@@ -1,101 +1,126 @@
-const ROWS_PER_PAGE = 200;
-const NARROW_PX = 640;
+/** Below these sizes of map the panel is a sheet at the bottom; starts folded; and scrolls as a whole. */
+const [NARROW_PX, COMPACT_PX, SHORT_PX] = [500, [720, 420], 680];
 
-/** All text reaches the page here, as textContent, so it is never taken for markup. */
-function element(tag, className, parent, text) {
-  const made = L.DomUtil.create(tag, className, parent);
-  if (text !== undefined) made.textContent = text;
-  return made;
-}
-
-function factTable(parent, facts) {
-  const table = element("table", "geocluster-facts", parent);
-  for (const [heading, text] of facts) {
-    const row = element("tr", "", table);
-    element("th", "", row, heading);
-    element("td", "", row, text);
+/** The title, the headline, the key and the list of the result in front. */
+class Panel {
+  constructor(viewer) {
+    this.viewer = viewer;
+    const { map } = viewer;
+    this.box = shield(element("section", "panel"));
+    map.getContainer().prepend(this.box);
+    this.tabs = element("div", "tabs", this.box);
+    this.header = button("header", this.box, undefined, () => this.toggle());
+    [this.title, this.lead] = ["title", "lead"].map((kind) => element("span", kind, this.header));
+    this.body = element("div", "body", this.box);
+    this.about = element("div", "about", this.body);
+    this.key = Object.assign(element("ul", "key", this.body), { ariaLabel: "Key" });
+    this.addSearch();
+    this.list = new List(this.body, viewer);
+    this.arrange();
+    this.setOpen(!this.isCompact);
+    map.on("resize", ({ oldSize }) => {
+      this.arrange();
+      if (!oldSize.x) this.setOpen(!this.isCompact); // It was hidden, as in a notebook's other tab.
+    });
+    new ResizeObserver(() => this.makeRoom()).observe(this.box);
   }
-  return table;
-}
 
-function swatch(parent, color) {
-  element("span", "geocluster-swatch", parent).style.background = color;
-}
-
-function summaryOf(scene, cluster) {
-  const known = scene.clusters.facts.filter(({ values }) => values[cluster] !== null);
-  const facts = known.map(({ heading, values, metres, percent }) => {
-    const value = values[cluster];
-    if (typeof value === "string") return [heading, value];
-    if (metres) return [heading, value < 1000 ? `${formatNumber(value)} m` : `${formatNumber(value / 1000)} km`];
-    return [heading, percent ? `${formatNumber(100 * value)}%` : formatNumber(value)];
-  });
-  return [["Id", scene.clusters.ids[cluster]], ["Rows", formatNumber(countOf(scene, cluster))], ...facts];
-}
-
-function tooltipOf(scene, { row, cluster }) {
-  const box = element("div", "geocluster-tip");
-  const heading = element("div", "geocluster-tip-heading", box);
-  swatch(heading, scene.palette.at(cluster < 0 ? -1 : scene.clusters.colors[cluster]));
-  element("span", "", heading, cluster < 0 ? "Noise" : scene.clusters.names[cluster]);
-  const facts = scene.tooltips.map(({ heading, texts, codes }) => [heading, texts[codes[row]] ?? "–"]);
-  if (scene.points.percent) facts.push(["Probability", (scene.points.percent[row] / 100).toFixed(2)]);
-  factTable(box, facts);
-  return box;
-}
-
-/** The title, the caption and the list of clusters, which is filled as it scrolls. */
-function createPanel(map, scene, order, onSelect) {
-  const { names, colors, fixed, areSites, loads } = scene.clusters;
-  const panel = element("details", "geocluster-panel");
-  panel.open = map.getSize().x > NARROW_PX;
-  const header = element("summary", "", panel);
-  element("span", "geocluster-title", header, scene.title ?? (areSites ? "Sites" : "Clusters"));
-  for (const caption of scene.captions.filter(Boolean)) {
-    const line = element("span", "geocluster-caption", header);
-    for (const phrase of caption.split(/(?<=[·,] )/)) element("span", "", line, phrase);
+  addSearch() {
+    const line = element("div", "find", this.body);
+    this.search = Object.assign(element("input", "search", line), { type: "search", placeholder: "Search", ariaLabel: "Search" });
+    this.search.oninput = () => this.writeList();
+    this.search.onkeydown = ({ key, isComposing }) => key === "Enter" && !isComposing && this.search.value.trim() && this.list.jump();
+    button("all", line, "Show all", () => this.viewer.showAll());
   }
-  if (fixed.includes(1)) element("span", "geocluster-caption", header, "◆ new site   ■ fixed site");
-  const search = order.length > 20 && element("input", "geocluster-search", panel);
-  const list = element("div", "geocluster-list", panel);
-  let [waiting, opened] = [order.slice(), null];
 
-  function addRow(cluster) {
-    const row = element("button", "geocluster-row", list);
-    swatch(row, scene.palette[colors[cluster]]);
-    element("span", "geocluster-name", row, names[cluster]);
-    if (fixed[cluster]) element("span", "geocluster-tag", row, "fixed");
-    element("span", "geocluster-count", row, formatNumber(countOf(scene, cluster)));
-    if (loads) element("span", "geocluster-load", row, formatLoad(loads[cluster]));
-    row.onclick = () => {
-      const again = opened?.previousSibling === row;
-      opened?.remove();
-      opened = again ? null : factTable(undefined, summaryOf(scene, cluster));
-      if (opened) row.after(opened);
-      opened?.scrollIntoView({ block: "nearest" });
-      onSelect(again ? null : cluster);
+  /** The layout goes by the size of the map, which may be a small part of its page. */
+  arrange() {
+    const [container, { x, y }] = [this.viewer.map.getContainer(), this.viewer.map.getSize()];
+    this.isCompact = x < COMPACT_PX[0] || y < COMPACT_PX[1];
+    this.isSheet = x < NARROW_PX;
+    const isTouched = this.isCompact || matchMedia("(pointer: coarse)").matches;
+    const states = { map: true, sheet: this.isSheet, side: !this.isSheet, tall: !this.isCompact && y >= SHORT_PX, touch: isTouched };
+    for (const [state, isOn] of Object.entries(states)) container.classList.toggle(`geocluster-${state}`, isOn);
+  }
+
+  /** Move Leaflet's controls, the user's among them, out from under the panel. */
+  makeRoom() {
+    const { style } = this.viewer.map.getContainer();
+    const right = `${this.box.offsetLeft + this.box.offsetWidth}px`;
+    style.setProperty("--geocluster-beside-top", this.isSheet ? "0px" : right);
+    style.setProperty("--geocluster-beside-bottom", this.isSheet || !this.isOpen ? "0px" : right);
+    style.setProperty("--geocluster-above", this.isSheet ? `${this.box.offsetHeight}px` : "0px");
+  }
+
+  setOpen(isOpen) {
+    this.isOpen = isOpen;
+    this.header.ariaExpanded = String(isOpen);
+    this.body.hidden = !isOpen;
+    this.makeRoom();
+  }
+
+  toggle() {
+    this.setOpen(!this.isOpen);
+    this.viewer.afterFolding();
+  }
+
+  /** Write all of it afresh. */
+  write(result) {
+    this.result = result;
+    this.title.textContent = result.scene.title;
+    this.lead.textContent = result.scene.headline[0];
+    this.writeTabs();
+    this.writeAbout();
+    writeKey(this.key, result);
+    this.writeList();
+    this.makeRoom();
+  }
+
+  writeList() {
+    this.list.write(this.result, this.search.value);
+  }
+
+  clearSearch() {
+    this.search.value = "";
+    this.writeList();
+  }
+
+  writeTabs() {
+    const { results } = this.viewer;
+    this.tabs.hidden = results.length < 2;
+    results.slice(this.tabs.children.length).forEach((result) => {
+      const tab = button("tab", this.tabs, undefined, () => this.viewer.bringToFront(result));
+      icon(tab, "dot", INK, { form: result.form });
+      element("span", "", tab, result.name);
+    });
+    results.forEach((result, i) => (this.tabs.children[i].ariaPressed = String(result === this.result)));
+  }
+
+  writeAbout() {
+    const { headline, details, groups } = this.result.scene;
+    const phrases = headline.slice(1);
+    this.about.replaceChildren();
+    // A plan has many things to say, and gives each a line.
+    for (const line of phrases.length > 3 ? phrases : [phrases.join(" · ")]) element("p", "phrase", this.about, line);
+    if (details) {
+      const fold = element("details", "details", this.about);
+      element("summary", "", fold, "Details");
+      element("p", "", fold, details);
+    }
+    if (groups) this.writePicker(groups);
+  }
+
+  writePicker({ heading, names, captions }) {
+    const label = element("label", "picker", this.about);
+    element("span", "", label, heading);
+    const picker = element("select", "", label);
+    for (const name of [`All ${grouped(names.length)} together`, ...names]) element("option", "", picker, name);
+    const caption = element("p", "phrase", this.about, captions[this.result.group] ?? "");
+    picker.selectedIndex = (this.result.group ?? -1) + 1;
+    picker.onchange = () => {
+      const group = picker.selectedIndex ? picker.selectedIndex - 1 : null;
+      caption.textContent = captions[group] ?? "";
+      this.viewer.pickGroup(group);
     };
   }
-  const addPage = () => waiting.splice(0, ROWS_PER_PAGE).forEach(addRow);
-  list.onscroll = () => list.scrollTop + 3 * list.clientHeight > list.scrollHeight && addPage();
-  addPage();
-  if (search) {
-    Object.assign(search, { type: "search", placeholder: "Find by name", ariaLabel: "Find a cluster by name" });
-    search.oninput = () => {
-      waiting = order.filter((cluster) => names[cluster].toLowerCase().includes(search.value.toLowerCase()));
-      list.replaceChildren();
-      addPage();
-    };
-  }
-
-  function fitToMap() {
-    const { x, y } = map.getSize();
-    panel.style.width = `${Math.min(290, x - 76)}px`;
-    list.style.maxHeight = `${Math.max(80, x > NARROW_PX ? y - (search ? 210 : 170) : 0.35 * y)}px`;
-  }
-  map.on("resize", fitToMap);
-  fitToMap();
-  L.DomEvent.disableClickPropagation(panel).disableScrollPropagation(panel).on(panel, "mousemove", L.DomEvent.stopPropagation);
-  Object.assign(L.control({ position: "topright" }), { onAdd: () => panel }).addTo(map);
-  return panel;
 }

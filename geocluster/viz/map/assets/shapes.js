@@ -1,71 +1,69 @@
-const EARTH_RADIUS_M = 6371008.8;
-const [SEA, LAND, COAST] = ["#dde5ea", "#f8f8f6", "#c3ccd2"];
-const LAST_COAST_ZOOM = 9.5; // Closer in, this coastline would be kilometres from the real one.
+// What is painted beneath the rows.
 
-function traceRing(context, view, { x, y, ends }, ring, shift = 0) {
-  context.beginPath();
-  for (let i = ring ? ends[ring - 1] : 0; i < ends[ring]; i++) context.lineTo(view.x(x[i] + shift), view.y(y[i]));
-  context.closePath();
+const LEAST_AREA_PX = 4;
+const VAST_PX = 10000;
+
+/** More lines than this are a blur, so an even sample of them is drawn. */
+const MOST_FLOWS = 5000;
+
+/** Paint the results from the back to the front, each layer of all before the next. */
+function paintResults(context, view, results) {
+  for (const { streets, show } of results) if (show.streets) paintStreets(context, view, streets);
+  for (const result of results) result.shownOverlays.forEach((overlay) => paintOverlay(context, view, overlay));
+  for (const result of results) {
+    if (result.show.reach) paintAround(context, view, result, result.reach, result.scene.reach.symbol);
+    if (result.show.outlines) paintAround(context, view, result, result.outlines, "outline");
+    if (result.show.flows) paintFlows(context, view, result);
+  }
+  for (const result of results) if (result.show.points) result.dots.paint(context, view);
 }
 
-function paintLand(context, view, land) {
-  context.fillStyle = view.zoom > LAST_COAST_ZOOM ? LAND : SEA;
-  context.fillRect(0, 0, view.width, view.height);
-  if (view.zoom > LAST_COAST_ZOOM) return;
-  land.boxes ??= boxesOf(land);
-  Object.assign(context, { fillStyle: LAND, strokeStyle: COAST, lineWidth: 1.5, lineJoin: "round" });
-  const turns = [view.left, view.left + view.width].map((edge) => Math.floor(edge / view.scale / view.world));
-  // Filling after stroking hides the seams where the antimeridian cuts land.
-  for (const finish of ["stroke", "fill"]) {
-    for (let turn = turns[0] - 1; turn <= turns[1] + 1; turn++) {
-      const shift = turn * view.world;
-      land.boxes.forEach(([left, top, right, bottom], ring) => {
-        if (!view.sees([left + shift, top, right + shift, bottom])) return;
-        traceRing(context, view, land, ring, shift);
-        context[finish]();
-      });
+/** An area for each cluster, in its colour. */
+function paintAround(context, view, result, paths, symbol) {
+  paths.eachInSight(view, LEAST_AREA_PX, (shape, shift) => {
+    if (!result.isInGroup(shape.owner)) return;
+    const state = { isChosen: shape.owner === result.chosen, isVast: sizeOf(shape.box) * view.scale > VAST_PX };
+    context.beginPath();
+    paths.trace(context, view, shape, shift);
+    paintArea(context, AREA_STYLES[symbol], result.colorOf(shape.owner), state);
+  });
+}
+
+function paintOverlay(context, view, { areas, lines, color }) {
+  areas.eachInSight(view, 0, (shape, shift) => {
+    context.beginPath();
+    areas.trace(context, view, shape, shift);
+    paintArea(context, AREA_STYLES.area, color);
+  });
+  context.beginPath();
+  lines.eachInSight(view, 0, (shape, shift) => lines.trace(context, view, shape, shift));
+  stroke(context, color, 2);
+}
+
+/** A line from each row to its site, the short way around the world. */
+function paintFlows(context, view, result) {
+  const { rows, clusters } = result;
+  const [copies, [left, top, right, bottom]] = [view.copiesOf([-WORLD / 2, 0, 1.5 * WORLD, WORLD]), view.canvasBox];
+  const siteX = (row) => clusters.x[rows.entry[row]] + turnsToward(clusters.x[rows.entry[row]], rows.x[row]);
+  const siteY = (row) => clusters.y[rows.entry[row]];
+  const isBeyond = (a, b, low, high) => (a < low && b < low) || (a > high && b > high);
+  const isRepeat = (row, last) => areTogether(rows, row, last) && rows.entry[row] === rows.entry[last];
+
+  for (const shift of copies) {
+    const flows = rows.shown.filter(
+      (row, i) =>
+        rows.isMember(row) &&
+        !isBeyond(rows.y[row], siteY(row), top, bottom) &&
+        !isBeyond(rows.x[row], siteX(row), left - shift, right - shift) &&
+        !isRepeat(row, rows.shown[i - 1]),
+    );
+    const opacity = flows.length > 1500 ? "40" : "80";
+    for (let i = 0; i < flows.length; i += Math.ceil(flows.length / MOST_FLOWS)) {
+      const row = flows[i];
+      context.beginPath();
+      context.moveTo(view.x(rows.x[row] + shift), view.y(rows.y[row]));
+      context.lineTo(view.x(siteX(row) + shift), view.y(siteY(row)));
+      stroke(context, result.colorOf(rows.entry[row]) + opacity, 0.8);
     }
   }
-}
-
-function paintOutlines(context, view, scene, selected) {
-  const { outlines } = scene;
-  outlines.boxes ??= boxesOf(outlines);
-  context.lineJoin = "round";
-  outlines.boxes.forEach((box, ring) => {
-    if (!view.sees(box) || Math.max(box[2] - box[0], box[3] - box[1]) * view.scale < 4) return;
-    const cluster = outlines.owners[ring];
-    const color = scene.palette[scene.clusters.colors[cluster]];
-    Object.assign(context, { fillStyle: `${color}1c`, strokeStyle: color, lineWidth: cluster === selected ? 3 : 1.2 });
-    traceRing(context, view, outlines, ring);
-    context.fill();
-    context.stroke();
-  });
-}
-
-/** True circles on the globe, which Mercator stretches toward the poles. */
-function paintServiceCircles(context, view, scene) {
-  const { x, y, colors } = scene.clusters;
-  const angle = Math.min(scene.serviceRadius / EARTH_RADIUS_M, 3.1);
-  const perRadian = view.world / (2 * Math.PI);
-  context.save();
-  context.setLineDash([5, 4]);
-  x.forEach((siteX, site) => {
-    const lat = Math.atan(Math.sinh(Math.PI - y[site] / perRadian));
-    const reach = (angle * perRadian) / Math.cos(Math.min(Math.abs(lat) + angle, 1.5));
-    if (reach * view.scale < 5 || !view.sees([siteX - reach, y[site] - reach, siteX + reach, y[site] + reach])) return;
-    context.beginPath();
-    let last = null;
-    for (let step = 0; step <= 96; step++) {
-      const bearing = (step * Math.PI) / 48;
-      const sine = Math.sin(lat) * Math.cos(angle) + Math.cos(lat) * Math.sin(angle) * Math.cos(bearing);
-      const east = Math.atan2(Math.sin(bearing) * Math.sin(angle) * Math.cos(lat), Math.cos(angle) - Math.sin(lat) * sine);
-      const north = Math.max(-Math.PI, Math.min(Math.PI, Math.atanh(sine)));
-      context[Math.abs(east - last) > Math.PI ? "moveTo" : "lineTo"](view.x(siteX + east * perRadian), view.y((Math.PI - north) * perRadian));
-      last = east;
-    }
-    Object.assign(context, { strokeStyle: scene.palette[colors[site]], lineWidth: 1.2 });
-    context.stroke();
-  });
-  context.restore();
 }

@@ -26,17 +26,3 @@ function readArray(planes, n) {
   }
   return values;
 }
-
-/** The box around each run of points, as [left, top, right, bottom]. */
-function boxesOf({ x, y, ends }) {
-  return Array.from(ends, (end, run) => {
-    const box = [Infinity, Infinity, -Infinity, -Infinity];
-    for (let i = run ? ends[run - 1] : 0; i < end; i++) {
-      if (x[i] < box[0]) box[0] = x[i];
-      if (y[i] < box[1]) box[1] = y[i];
-      if (x[i] > box[2]) box[2] = x[i];
-      if (y[i] > box[3]) box[3] = y[i];
-    }
-    return box;
-  });
-}

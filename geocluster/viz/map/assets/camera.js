@@ -1,0 +1,77 @@
+const CLOSEST_FIT_ZOOM = 18;
+
+/** A row that was searched for is shown from at least this close, unless the whole map is closer. */
+const ROW_ZOOM = 13;
+
+/** Moves the map so that things land where the panel does not cover them. */
+class Camera {
+  constructor(map, panel) {
+    Object.assign(this, { map, panel });
+  }
+
+  /** In the map's pixels. */
+  boxOnScreen(part) {
+    const [outer, inner] = [this.map.getContainer(), part].map((own) => own.getBoundingClientRect());
+    return [inner.left - outer.left, inner.top - outer.top, inner.right - outer.left, inner.bottom - outer.top];
+  }
+
+  /** The boxes of the panel and the controls, under which no label should go. */
+  covered() {
+    const controls = this.map.getContainer().querySelectorAll(".leaflet-control:not(.leaflet-control-layers-expanded)");
+    return [this.panel.box, ...controls].filter((part) => part.offsetWidth).map((part) => this.boxOnScreen(part));
+  }
+
+  /** The largest boxes that the panel leaves: above a sheet; or beside a panel, and below a folded one. */
+  freeAreas() {
+    const [{ x, y }, [, top, right, bottom]] = [this.map.getSize(), this.boxOnScreen(this.panel.box)];
+    if (this.panel.isSheet) return [[0, 0, x, top]];
+    return [[right, 0, x, y], ...(bottom < y / 2 ? [[0, bottom, x, y]] : [])];
+  }
+
+  freeHeight() {
+    return Math.min(...this.freeAreas().map(heightOf));
+  }
+
+  /** The free area in which a box of map units is largest, and the zoom at which it fills that. */
+  bestFit(box) {
+    const fits = this.freeAreas().map((area) => {
+      const inner = padded(area, -Math.min(36, Math.min(widthOf(area), heightOf(area)) / 14));
+      const scale = Math.min(widthOf(inner) / widthOf(box), heightOf(inner) / heightOf(box));
+      return { area, zoom: Math.min(CLOSEST_FIT_ZOOM, Math.log2((scale * WORLD) / 256)) };
+    });
+    return fits.reduce((best, fit) => (fit.zoom > best.zoom ? fit : best));
+  }
+
+  frame(box) {
+    if (isEmpty(box) || !this.map.getSize().x) return;
+    const { area, zoom } = this.bestFit(box);
+    const snap = this.map.options.zoomSnap || 0.01;
+    this.put(middleOf(box), area, Math.floor(zoom / snap) * snap);
+  }
+
+  /** Put a place in the middle of an area of the screen. */
+  put(place, area, wanted) {
+    const { map } = this;
+    const zoom = Math.max(map.getMinZoom(), Math.min(map.getMaxZoom(), wanted));
+    const offCenter = middleOf(area).subtract(map.getSize().divideBy(2));
+    const center = place.multiplyBy((256 * 2 ** zoom) / WORLD).subtract(offCenter);
+    map.setView(map.unproject(center, zoom), zoom, { animate: false });
+  }
+
+  /** Pan to a place, unless it is in sight. */
+  reveal(place) {
+    if (!this.shows(boxAt(place.x, place.y))) this.put(place, this.freeAreas()[0], this.map.getZoom());
+  }
+
+  /** Whether some copy of a box is wholly clear of the panel. */
+  shows(box) {
+    const view = new View(this.map);
+    const areas = this.freeAreas().map((area) => view.boxOf(padded(area, -CARD_EDGE_PX)));
+    return areas.some((area) => holdsBox(area, beside(box, area)));
+  }
+
+  /** Whether a box is in sight at about the size that framing would give it. */
+  suits(box) {
+    return isEmpty(box) || (this.shows(padded(box, -sizeOf(box) / 10)) && this.bestFit(box).zoom < this.map.getZoom() + 1.5);
+  }
+}

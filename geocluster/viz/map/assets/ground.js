@@ -1,0 +1,51 @@
+// What says where you are without a network: land, lakes and streets.
+
+const [SEA, LAND, COAST] = ["#dde5ea", "#f8f8f6", "#c3ccd2"];
+const LAST_COAST_ZOOM = 9.5; // Closer in, this coastline would be kilometres from the real one.
+
+/** By rank, with ferries at 0: the colour, the width at zoom 15, and the zoom from which they show. */
+const STREET_STYLES = [
+  ["#c5d6e3", 1.2, 0],
+  ["#c2bfb6", 3.4, 0],
+  ["#c9c6be", 2.8, 0],
+  ["#d1cfc8", 2.2, 8],
+  ["#dad9d3", 1.6, 10],
+  ["#e2e1dc", 0.9, 12.5],
+];
+
+function paintLand(context, view, { land, lakes }) {
+  context.fillStyle = view.zoom > LAST_COAST_ZOOM ? LAND : SEA;
+  context.fillRect(-MARGIN_PX, -MARGIN_PX, view.width + 2 * MARGIN_PX, view.height + 2 * MARGIN_PX);
+  if (view.zoom > LAST_COAST_ZOOM) return;
+  const paint = (paths, leastPx, finish) =>
+    paths.eachInSight(view, leastPx, (shape, shift) => {
+      context.beginPath();
+      paths.trace(context, view, shape, shift);
+      finish();
+    });
+  // Filling after stroking hides the seams where the antimeridian cuts land.
+  paint(land, 0, () => stroke(context, COAST, 1.5));
+  paint(land, 0, () => fill(context, LAND));
+  paint(lakes, 4, () => stroke(context, COAST, 1.5));
+  paint(lakes, 4, () => fill(context, SEA));
+}
+
+function paintStreets(context, view, streets) {
+  const byRank = STREET_STYLES.map(() => new Path2D());
+  const shownRank = STREET_STYLES.map(([, , zoom], rank) => view.zoom >= zoom || rank === streets.majorRank);
+  streets.eachInSight(view, 0, (shape, shift) => {
+    const rank = streets.ranks[shape.owner];
+    if (shownRank[rank]) streets.trace(byRank[rank], view, shape, shift);
+  });
+  const widening = Math.min(3, 1.3 ** (view.zoom - 15));
+  for (const rank of [0, 5, 4, 3, 2, 1]) {
+    const [strokeStyle, width] = STREET_STYLES[rank];
+    Object.assign(context, { strokeStyle, lineWidth: Math.max(0.7, width * widening) }).stroke(byRank[rank]);
+  }
+}
+
+/** The most major class shows at every zoom, since the user's own lines may all be of one. */
+function streetsOf(stored) {
+  const majorRank = stored.ranks.reduce((least, rank) => (rank ? Math.min(least, rank) : least), Infinity);
+  return Object.assign(new Paths(stored), { ranks: stored.ranks, majorRank });
+}

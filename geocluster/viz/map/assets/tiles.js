@@ -1,0 +1,25 @@
+// Base layers, as tiles.py describes them. Where tiles fail, the land beneath them shows.
+
+/** A frame in a notebook has no address of its own, but it has its page's origin and referrer. */
+const hasWebAddress = () => /^https?:/.test(window.origin);
+
+/** Show the first, and return the names and layers to offer. */
+function addTiles(map, described) {
+  const usable = described.filter(({ needsAddress }) => !needsAddress || hasWebAddress());
+  if (usable[0] !== described[0]) {
+    map.attributionControl.addAttribution("OpenStreetMap sends no tiles to a page that is opened as a file");
+  }
+  const bases = usable.map((tiles) => ({ name: tiles.name, layer: tiles.layer ?? tileLayer(map, tiles) }));
+  if (bases.length && !described[0].layer) bases[0].layer.addTo(map);
+  return bases.length ? [...bases, { name: "No tiles", layer: L.layerGroup() }] : [];
+}
+
+/** Under the user's own tiles; and place names over the rows, which would hide them in every town. */
+function tileLayer(map, { url, namesUrl, options }) {
+  const layerIn = (pane, zIndex, own) => {
+    paneOf(map, pane, zIndex);
+    return L.tileLayer(own, { ...options, pane, referrerPolicy: "strict-origin-when-cross-origin" });
+  };
+  const base = layerIn("geoclusterTiles", 190, url);
+  return namesUrl ? L.layerGroup([base, layerIn("geoclusterNames", 355, namesUrl)]) : base;
+}

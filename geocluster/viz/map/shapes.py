@@ -1,0 +1,81 @@
+"""What is drawn around clusters: outlines, circles and catchments."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import shapely
+from shapely.affinity import translate
+
+from ...analysis.clusters import Clusters
+from ...analysis.outlines import outline_degrees
+from ...core.globe import sphere
+from ...core.runtime.arrays import Floats
+from ...errors import warn
+from ...wording import length
+from .packing import Content, areas
+
+_CATCHMENT_DETAIL = 1 / 500
+"""Of its own width, how far a catchment's edge may move to make the file smaller."""
+
+
+class Reach(NamedTuple):
+    """The ground that each site serves, or each hot spot's circle."""
+
+    title: str
+    meaning: str
+    content: Content
+
+
+def outlines_of(clusters: Clusters) -> Content:
+    has_centers = clusters.fitted_centers is not None  # What is nearest to a site is convex.
+    polygons, _ = outline_degrees(clusters, "convex" if has_centers else "concave", 0)
+    return areas(_sewn_up(polygons, clusters.center_degrees[0]))
+
+
+def reach_of(clusters: Clusters, summary: pd.DataFrame, roads: Any, units: str) -> Reach | None:
+    """Circles where distance was a straight line, and catchments where it was along these roads."""
+    if "p_value" in summary:
+        radii = {"symbol": "circle", "radii": summary["radius_m"].fillna(0).tolist()}
+        return Reach("Circles", "The circle that was tested", radii)
+    unit = clusters.run.travel_unit
+    limits = summary.get(f"service_radius_{unit or 'm'}", pd.Series()).astype(float)
+    if limits.isna().all():
+        return None
+    within = f"Within {length(limits.max(), unit or 'm', units)} of a site"
+    if unit is None:
+        radii = {"symbol": "circle", "radii": limits.fillna(0).tolist()}
+        return Reach("Service circles", f"{within} (straight line)", radii)
+    if roads is None or not _measures_alike(roads, clusters):
+        return None
+    sites = summary[["lon", "lat"]].to_numpy()
+    polygons = np.array(roads.catchments(sites, f"{limits.max()} {unit}").geometry.array)
+    polygons = _sewn_up(polygons, sites[:, 0])
+    polygons = shapely.simplify(polygons, np.sqrt(shapely.area(polygons)) * _CATCHMENT_DETAIL)
+    content = {"symbol": "catchment", "areas": areas(polygons)}
+    return Reach("Catchments", f"{within} ({roads.description})", content)
+
+
+def _measures_alike(roads: Any, clusters: Clusters) -> bool:
+    """Catchments by another measure than the run's would not hold the rows that it served."""
+    unit = clusters.run.travel_unit
+    used = clusters.run.record.get("travel", {}).get("description")
+    if roads.unit == unit and used in (None, roads.description):
+        return True
+    warn(
+        f"roads= measures {roads.description}, but the run measured {used or unit}, so the map has "
+        "streets and no catchments. For catchments, give the Roads that were the run's travel=."
+    )
+    return False
+
+
+def _sewn_up(polygons: np.ndarray, middles: Floats) -> np.ndarray:
+    """With the halves that the antimeridian parted joined again, since the map goes on past it."""
+    west, _, east, _ = shapely.bounds(polygons).T
+    for shape in np.flatnonzero((shapely.get_num_geometries(polygons) > 1) & (east - west > 359)):
+        parts = [
+            translate(part, sphere.turns_toward(part.centroid.x, middles[shape]))
+            for part in polygons[shape].geoms
+        ]
+        polygons[shape] = shapely.union_all(parts, grid_size=1e-9)
+    return polygons
