@@ -76,3 +76,24 @@ def read():
                 "read_csv and points_from_xy, s": theirs.seconds,
                 "ratio": ours.seconds / theirs.seconds,
             }
+
+
+def excel():
+    def plain(out, path):
+        table = pd.DataFrame(out.drop(columns="geometry")).join(out.get_coordinates())
+        table.to_excel(path, index=False, engine="xlsxwriter")
+
+    with tempfile.TemporaryDirectory() as folder:
+        ours, theirs = Path(folder, "ours.xlsx"), Path(folder, "theirs.xlsx")
+        for n in 100_000, 1_000_000:
+            out = data.as_frame(data.urban(n)).cluster.hdbscan(15)
+            out[:1000].cluster.to_excel(ours)  # A long call is measured once, so compile first.
+            written = measure(partial(out.cluster.to_excel, ours), 3)
+            # pandas takes over a minute for a million rows.
+            peer = measure(partial(plain, out, theirs), 1).seconds if n == 100_000 else ""
+            yield {
+                "rows": n,
+                "to_excel, s": written.seconds,
+                "MB": ours.stat().st_size / 1e6,
+                "pandas with XlsxWriter, s": peer,
+            }

@@ -12,6 +12,7 @@ from pyproj import CRS
 
 from ..core.runtime.arrays import Bools, Floats, Points, count_true
 from ..errors import GeoclusterError
+from .collector import collector_paused
 from .crs import tallied_degrees, to_degrees
 from .finder import find_source
 from .geometry import geometry_degrees, has_geometry
@@ -101,7 +102,8 @@ def crs_of(frame: pd.DataFrame) -> CRS | None:
 
 def point_geometry(x: Floats, y: Floats, crs: CRS | None = WGS84) -> Any:
     """A geometry array of points, with None where a coordinate is missing."""
-    points = shapely.points(x, y)
+    with collector_paused():
+        points = shapely.points(x, y)
     points[~np.isfinite(x + y)] = None
     return gpd.array.GeometryArray(points, crs=crs)
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ..frame.text import COULD_BE_THOUSANDS
 
-_MISSING = pa.array(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "-"])
+_MISSING = pa.array("NA N/A n/a NaN nan NULL null - #N/A #DIV/0! #NUM! #REF! #VALUE!".split())
 _TRUE, _FALSE = pa.array(["True", "TRUE", "true"]), pa.array(["False", "FALSE", "false"])
 # A leading zero or plus, or more digits than a number holds, marks a code and not a quantity.
 _WHOLE = r"^-?(0|[1-9][0-9]{0,17})$"
@@ -33,18 +33,23 @@ def unpadded(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _parsed(column: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray | None:
+    if (numbers := _plain_numbers(column, decimal_comma)) is not None:
+        return numbers
     text = unpadded(column)
-    if pc.any(missing := pc.is_in(text, _MISSING)).as_py():
-        text = pc.if_else(missing, None, text)
-    if _all_match(text, _WHOLE):
-        return text.cast(pa.int64())
-    if not decimal_comma and _all_match(text, _DECIMAL):
-        return text.cast(pa.float64())
+    text = pc.if_else(pc.is_in(text, _MISSING), None, text)
+    if (numbers := _plain_numbers(text, decimal_comma)) is not None:
+        return numbers
     if (numbers := _with_local_marks(text, decimal_comma)) is not None:
         return numbers
     if pc.all(pc.is_in(text.drop_null(), pa.concat_arrays([_TRUE, _FALSE]))).as_py():
         return pc.if_else(text.is_valid(), pc.is_in(text, _TRUE), None)
     return None
+
+
+def _plain_numbers(text: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray | None:
+    if _all_match(text, _WHOLE):
+        return text.cast(pa.int64())
+    return text.cast(pa.float64()) if not decimal_comma and _all_match(text, _DECIMAL) else None
 
 
 def _with_local_marks(text: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray | None:

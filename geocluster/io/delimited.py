@@ -72,47 +72,51 @@ def _layout(text: str, request: Request) -> tuple[str, list[str], int]:
 def _split(text: str, offset: int, delimiter: str, width: int) -> pa.Table:
     """The cells as text, with None for empty ones. A row may lack its last cells."""
     body = text[offset:]
-    if '"' in body and f"{delimiter} " in body and re.search(rf'{re.escape(delimiter)} +"', body):
+    if '"' in body and re.search(rf'"(?<=[ {re.escape(delimiter)}] ")', body):
         # Arrow sees a quote only at the very start of a cell.
         quoted_cell = rf'(^|[\r\n{re.escape(delimiter)}]) *("[^"]*(?:""[^"]*)*")'
         body = re.sub(quoted_cell, r"\1\2", body)
-    cells, uneven = _even_rows(body, delimiter, width)
-    if not uneven:
-        return cells
-    evened = [_evened(row, delimiter, text) for row in uneven]
-    late, unclosed = _even_rows("\n".join(evened), delimiter, width)
+    try:
+        return _parsed(body, delimiter, width)
+    except pa.ArrowInvalid:
+        return _parsed_uneven(body, delimiter, width, text)
+
+
+def _parsed_uneven(body: str, delimiter: str, width: int, text: str) -> pa.Table:
+    """Set the rows of another length aside, even them, and put them back in their places."""
+    uneven: list[Any] = []
+    unclosed: list[Any] = []
+    try:
+        cells = _parsed(body, delimiter, width, uneven)
+        evened = "\n".join(_evened(row, delimiter, text) for row in uneven)
+        late = _parsed(evened, delimiter, width, unclosed)
+    except pa.ArrowInvalid:
+        raise GeoclusterError(
+            f"A row is longer than {_LONGEST_ROW >> 20} MB, or a quote never closes."
+        ) from None
     if unclosed:
         raise _unclosed_quote(unclosed[0].text.partition('"')[2])
     is_late = np.isin(np.arange(len(cells) + len(late)), [row.number - 1 for row in uneven])
     return pa.concat_tables([cells, late]).take(np.argsort(np.argsort(is_late, stable=True)))
 
 
-def _even_rows(body: str, delimiter: str, width: int) -> tuple[pa.Table, list[Any]]:
-    """The rows that have `width` cells, and Arrow's reports of the others."""
-    names, uneven = [str(i) for i in range(width)], []
+def _parsed(body: str, delimiter: str, width: int, aside: list[Any] | None = None) -> pa.Table:
+    """A row that does not have `width` cells is an error, unless there is a list to put it in."""
+    names = [str(i) for i in range(width)]
+    reading = pyarrow.csv.ReadOptions(column_names=names)
+    parsing = pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values='"' in body)
+    if aside is not None:
 
-    def set_aside(row: Any) -> str:
-        uneven.append(row)
-        return "skip"
+        def set_aside(row: Any) -> str:
+            aside.append(row)
+            return "skip"
 
-    try:
-        return pyarrow.csv.read_csv(
-            pa.py_buffer((body or "\n").encode()),
-            # Threads would not know the numbers of the rows that are set aside.
-            pyarrow.csv.ReadOptions(use_threads=False, block_size=_LONGEST_ROW, column_names=names),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values='"' in body, invalid_row_handler=set_aside
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        ), uneven
-    except pa.ArrowInvalid:
-        raise GeoclusterError(
-            f"A row is longer than {_LONGEST_ROW >> 20} MB, or a quote never closes."
-        ) from None
+        parsing.invalid_row_handler, reading.block_size = set_aside, _LONGEST_ROW
+        reading.use_threads = False  # Threads would not know the rows' numbers.
+    as_text = pyarrow.csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+    )
+    return pyarrow.csv.read_csv(pa.py_buffer((body or "\n").encode()), reading, parsing, as_text)
 
 
 def _evened(row: Any, delimiter: str, text: str) -> str:
@@ -140,8 +144,10 @@ def _count(cells: pa.Table, character: str) -> int:
 
 def _check_quotes_close(cells: pa.Table, delimiter: str) -> None:
     """A stray quote would silently swallow the rows below it into one cell."""
-    for column in cells.columns:
-        for cell in column.filter(pc.match_substring(column, "\n")).to_pylist():
+    for chunk in (chunk for column in cells.columns for chunk in column.chunks):
+        if b"\n" not in bytes(chunk.buffers()[2] or b""):  # Far quicker than cell by cell.
+            continue
+        for cell in chunk.filter(pc.match_substring(chunk, "\n")).to_pylist():
             lines = cell.splitlines()[1:]
             for line in lines[:-1] if is_pair(cell) else lines:  # A pair may end an address.
                 is_whole_row = line.count(delimiter) >= cells.num_columns - 1

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import GeoclusterError
+from ..frame.collector import collector_paused
 from .atomic import scratch_folder
 from .limits import check_size
 from .request import Request, choose, first_of
@@ -19,12 +20,13 @@ _TEXT = ".csv", ".tsv", ".tab", ".txt"
 _ARCHIVES = ".zip", ".kmz", ".shz"
 
 
+@collector_paused()
 def load(path: Path, request: Request) -> pd.DataFrame:
     """The file's table, which has a geometry only if the file does."""
     _check_unpacked_size(path)
     ending = path.suffix.lower()
     unpacked = Path(path.stem).suffix.lower() if ending == ".gz" else ending
-    if ending in _PARQUET or (path.is_dir() and any(path.glob("*.parquet"))):
+    if ending in _PARQUET or _is_parquet_folder(path):
         from .parquet import read_parquet
 
         return read_parquet(path)
@@ -53,6 +55,11 @@ def load(path: Path, request: Request) -> pd.DataFrame:
         f"{', '.join(_TEXT + _WORKBOOKS + _PARQUET + _JSON + _GIS + _ARCHIVES)}. "
         "Open any other format with geopandas."
     )
+
+
+def _is_parquet_folder(path: Path) -> bool:
+    """Its parts lie in it, or in folders such as `year=2027`."""
+    return path.is_dir() and (any(path.glob("*.parquet")) or any(path.glob("*=*/**/*.parquet")))
 
 
 def _check_unpacked_size(path: Path) -> None:

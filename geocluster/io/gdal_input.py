@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ..errors import GeoclusterError
 from .atomic import scratch_folder
+from .gpx import with_plain_angles
 
 # Each has a null byte near its start, past which the drivers of text formats do not look.
 _SIGNATURES = {".shp": rb"\x00\x00\x27\x0a", ".fgb": rb"fgb.fgb[\x00\x01]"}
@@ -36,7 +37,10 @@ def vetted(path: Path) -> Iterator[str]:
     ending = path.suffix.lower()
     if ending in _XML_ROOTS:
         with scratch_folder() as folder:
-            (folder / f"copy{ending}").write_bytes(_self_contained_xml(path))
+            data = _self_contained_xml(path)
+            (folder / f"copy{ending}").write_bytes(
+                with_plain_angles(data) if ending == ".gpx" else data
+            )
             yield str(folder / f"copy{ending}")
         return
     if not _is_genuine(path):

@@ -23,8 +23,9 @@ from .exact import EXACT, with_dates, with_exact_blanks
 from .features import warn_of_lost_features
 from .gdal_input import vetted
 from .geopackage import records_in
+from .gpx import POINT_TAGS
 from .plain import distinct
-from .request import Request, choose, first_of
+from .request import UTF8, Request, choose, first_of
 from .text_file import EncodingError
 
 
@@ -63,9 +64,16 @@ def _read(source: str, path: Path, request: Request) -> pd.DataFrame:
         ]
         frame = pd.concat(whole, ignore_index=True)
     if path.suffix.lower() == ".kml" and request.sheet is None:
-        n_placemarks = len(re.findall(rb"<(?:\w+:)?Placemark[\s>]", Path(source).read_bytes()))
-        warn_of_lost_features(path, n_placemarks, len(frame), np.empty(0))
+        warn_of_lost_features(path, _n_elements(source, b"Placemark"), len(frame), np.empty(0))
+    elif path.suffix.lower() == ".gpx" and (tag := POINT_TAGS.get(names[0])):
+        warn_of_lost_features(path, _n_elements(source, tag), len(frame), np.empty(0))
     return frame
+
+
+def _n_elements(source: str, tag: bytes) -> int:
+    """GDAL's own count leaves out the features that it drops."""
+    text = re.sub(rb"(?s)<!--.*?-->", b"", Path(source).read_bytes())
+    return len(re.findall(rb"<(?:\w+:)?%b[\s/>]" % tag, text))
 
 
 def _layers(source: str, path: Path, sheet: str | int | None) -> list[str]:
@@ -107,20 +115,27 @@ def _read_layer(source: str, layer: str, path: Path, encoding: str) -> pd.DataFr
         )
         table.validate(full=True)
     except (UnicodeError, pa.ArrowInvalid):
-        raise EncodingError(f"The text in {path.name} is not {encoding}") from None
+        name = encoding.replace(UTF8, "UTF-8")
+        raise EncodingError(f"The text in {path.name} is not {name}") from None
     frame = _columns(table, meta, info)
     if info["geometry_type"]:
         wkb = frame.pop(meta["geometry_name"] or "wkb_geometry").to_numpy(object, na_value=None)
         shapes = shapely.from_wkb(wkb, on_invalid="fix")
-        listed = shapefile.has_shapes(path) if is_shapefile else ()
-        is_stored = listed if len(listed) == len(wkb) else pd.notna(wkb)
-        invalid = np.flatnonzero(is_stored & shapely.is_missing(shapes))
+        invalid = np.flatnonzero(_is_invalid(wkb, shapes, path))
         warn_of_lost_features(path, max(info["features"], len(frame)), len(frame), invalid)
         frame.columns = distinct(["geometry", *frame.columns])[1:]
         frame = gpd.GeoDataFrame(frame, geometry=shapes, crs=meta["crs"])
     if records := records_in(info):
         restore(frame, records)
     return frame
+
+
+def _is_invalid(wkb: np.ndarray, shapes: np.ndarray, path: Path) -> np.ndarray:
+    """The features that have a geometry which gave no shape. Each driver shows that its own way."""
+    ending, is_missing = path.suffix.lower(), shapely.is_missing(shapes)
+    if ending == ".shp" and len(listed := shapefile.has_shapes(path)) == len(shapes):
+        return listed & is_missing
+    return pd.notna(wkb) & (is_missing | ((ending == ".kml") & shapely.is_empty(shapes)))
 
 
 def _columns(table: pa.Table, meta: dict[str, Any], info: dict[str, Any]) -> pd.DataFrame:

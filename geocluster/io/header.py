@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from itertools import groupby, zip_longest
+from itertools import chain, groupby, zip_longest
 from typing import NamedTuple
 
 import pandas as pd
@@ -15,7 +15,7 @@ HEADER_SEARCH_ROWS = 60
 
 Row = Sequence[str]
 
-_DECIMAL = re.compile(r"-?\d+[.,]\d{2,}")
+_DECIMAL = re.compile(r"-?\d+[.,]\d+")
 _HAS_A_NUMBER = re.compile(r"[\W_nsew]*\d", re.IGNORECASE)
 
 
@@ -35,7 +35,7 @@ def find_header(rows: Sequence[Row], request: Request) -> Header:
         while number + 1 in naming:  # A header of cells that are merged downwards.
             number += 1
         return Header(list(rows[number]), number + 1, True)
-    start = next((n for n, row in enumerate(rows) if _is_data(row)), len(rows))
+    start = _first_row_of_data(rows)
     number = max(range(start), key=lambda n: (_width(rows[n]), -n), default=0)
     if start == 0 or (start < len(rows) and 2 * _width(rows[number]) < _width(rows[start]) - 1):
         names, first_row = [f"column_{i + 1}" for i in range(max(map(len, rows)))], start
@@ -79,8 +79,13 @@ def _may_be_coordinate(cell: str) -> bool:
     return bool(_HAS_A_NUMBER.match(cell) or kind_of_cell(cell))
 
 
-def _is_data(row: Row) -> bool:
-    return any(map(kind_of_cell, row)) or sum(bool(_DECIMAL.fullmatch(cell)) for cell in row) > 1
+def _first_row_of_data(rows: Sequence[Row]) -> int:
+    """The first with a whole place in one cell, or else with two decimal numbers."""
+    with_place = (n for n, row in enumerate(rows) if any(map(kind_of_cell, row)))
+    n_decimals = (sum(bool(_DECIMAL.fullmatch(cell)) for cell in row) for row in rows)
+    return next(
+        chain(with_place, (n for n, count in enumerate(n_decimals) if count > 1)), len(rows)
+    )
 
 
 def _width(row: Row) -> int:

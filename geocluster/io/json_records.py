@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import GeoclusterError
+from ..errors import GeoclusterError, shown
 from ..frame.finder import candidate_sources
 from .exact import rows_to_table
 from .features import GEOMETRY_TYPES, is_feature, read_features, shape_of
@@ -21,19 +21,26 @@ _RECORDS_TO_TELL_BY = 200
 
 
 def read_json(path: Path, request: Request) -> pd.DataFrame:
-    try:
-        values = list(_values(read_text(path, request.encoding)))
-        document = values[0] if len(values) == 1 else values
-        if isinstance(document, dict) and (driver := _dialect(document)):
-            from .gis import read_json_dialect
+    document = _parsed(read_text(path, request.encoding), path)
+    if isinstance(document, dict) and (driver := _dialect(document)):
+        from .gis import read_json_dialect
 
-            return read_json_dialect(document, driver, path, request)
-        records, parent = _choose_records(document, path, request)
-        if parent.get("type") == "FeatureCollection" or is_feature(records[0]):
-            return read_features(records, parent, path, request)
-        return _table(records)
-    except (json.JSONDecodeError, RecursionError) as error:
+        return read_json_dialect(document, driver, path, request)
+    records, parent = _choose_records(document, path, request)
+    if parent.get("type") == "FeatureCollection" or is_feature(records[0]):
+        return read_features(records, parent, path, request)
+    return _table(records)
+
+
+def _parsed(text: str, path: Path) -> Any:
+    try:
+        values = list(_values(text))
+    except json.JSONDecodeError as error:
+        around = shown(text[max(error.pos - 20, 0) : error.pos + 20])
+        raise GeoclusterError(f"{path.name} is not JSON near {around}. {error}.") from None
+    except (RecursionError, ValueError) as error:
         raise GeoclusterError(f"{path.name} is not JSON that can be read: {error}.") from None
+    return values[0] if len(values) == 1 else values
 
 
 def _values(text: str) -> Iterator[Any]:

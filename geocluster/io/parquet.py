@@ -7,6 +7,7 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..errors import GeoclusterError
@@ -17,7 +18,7 @@ from .limits import check_size
 from .plain import distinct, geometry_name_in, held_or_text
 
 _RECORDS = b"geocluster"
-_SAMPLE_ROWS = 64
+_DICTIONARY_BYTES = 1 << 22
 
 
 def is_geoparquet(path: Path) -> bool:
@@ -47,20 +48,33 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 def _unpacked_bytes(path: str) -> int:
     """Parquet stores a value that repeats only once, so its own sizes say too little."""
-    with pq.ParquetFile(path) as file:
-        groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
-        chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
-        size = sum(max(_least_bytes(chunk), chunk.total_uncompressed_size) for chunk in chunks)
-        check_size(Path(path), size)
-        sample = next(file.iter_batches(_SAMPLE_ROWS), None)
-        if not sample:
-            return size
-        cells = sum(c.indices.nbytes if hasattr(c, "indices") else c.nbytes for c in sample)
-        return max(size, cells * file.metadata.num_rows // len(sample))
+    metadata = pq.read_metadata(path)
+    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
+    chunks = [(n, g.column(i)) for n, g in enumerate(groups) for i in range(g.num_columns)]
+    size = sum(max(_least_bytes(chunk), chunk.total_uncompressed_size) for _, chunk in chunks)
+    check_size(Path(path), size)
+    repeating = [(group, chunk.path_in_schema) for group, chunk in chunks if _repeats_text(chunk)]
+    with pq.ParquetFile(path, read_dictionary=list({name for _, name in repeating})) as file:
+        for group, name in repeating:
+            for column in file.read_row_group(group, [name]).columns:
+                size += sum(map(_text_bytes, column.chunks))
+    return size
 
 
 def _least_bytes(chunk: Any) -> int:
     return chunk.num_values * {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4}.get(chunk.physical_type, 8)
+
+
+def _repeats_text(chunk: Any) -> bool:
+    """Whether it is little more than a dictionary and positions in that, and so quick to count."""
+    is_small = chunk.total_uncompressed_size < _DICTIONARY_BYTES + 4 * chunk.num_values
+    return chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page and is_small
+
+
+def _text_bytes(array: pa.Array) -> int:
+    if not pa.types.is_dictionary(array.type):
+        return array.nbytes
+    return pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
 
 
 def write_parquet(frame: gpd.GeoDataFrame, path: Path) -> None:

@@ -29,6 +29,8 @@ from .request import Request, choose, first_of
 from .stray_cells import check_compact
 from .xlsx_mark import OWN_SHEETS, mark_of
 
+_DECIMAL_COMMA = r"[^,]*\d,(?:\d{1,2}|\d{4,})\s*"
+
 
 def read_spreadsheet(path: Path, request: Request) -> pd.DataFrame:
     mark = mark_of(path)
@@ -115,4 +117,8 @@ def _column(cells: Sequence[Any], holds_angles: bool) -> pd.Series:
         words = pd.Series([cell for cell in cells if cell and isinstance(cell, str)])
         if holds_angles or has_doubtful_points(words):
             return unpadded(texts).to_pandas()
+        if words.str.fullmatch(_DECIMAL_COMMA).any():
+            alike = [_text(c).replace(".", ",") if isinstance(c, float) else str(c) for c in cells]
+            numbers = typed(pa.chunked_array([alike], pa.string()), decimal_comma=True)
+            return numbers if numbers.dtype.kind == "f" else unpadded(texts).to_pandas()
     return typed(texts)

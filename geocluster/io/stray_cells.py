@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from ..errors import GeoclusterError
 
-_MOST_EMPTY_CELLS = 10_000_000
+_HARMLESS_CELLS, _HARMLESS_COLUMNS = 10_000_000, 1000
 _QUICK_BYTES = 1 << 23
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>(?!</)')
 _DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
@@ -27,7 +27,8 @@ def check_compact(path: Path, sheet: str) -> None:
                 n_cells += len(cells)
                 lowest = max([lowest, *cells], key=lambda cell: int(cell[1]))
                 rightmost = max([rightmost, *cells], key=lambda cell: (len(cell[0]), cell[0]))
-    if _area(rightmost[0], lowest[1]) > max(_MOST_EMPTY_CELLS, 50 * n_cells):
+    area, n_columns = _area(rightmost[0], lowest[1]), _area(rightmost[0], b"1")
+    if area > 50 * n_cells and (area > _HARMLESS_CELLS or n_columns > _HARMLESS_COLUMNS):
         far = " and ".join(dict.fromkeys(b"".join(cell).decode() for cell in (lowest, rightmost)))
         raise GeoclusterError(
             f"Sheet {sheet!r} of {path.name} has {n_cells:,} cells, but reaches as far as {far}. "

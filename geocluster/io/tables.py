@@ -22,7 +22,7 @@ _NUMBER = r"[-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?"
 def flat_table(frame: pd.DataFrame) -> pd.DataFrame:
     """A table with no index, in which points are `lon` and `lat`, and other shapes are WKT."""
     table = with_index_as_columns(frame)
-    if has_geometry(frame) and (shapely.get_type_id(frame.geometry.array) <= 0).all():
+    if has_geometry(frame) and _are_flat_points(frame.geometry.array):
         del table[geometry_name_in(table, frame)]
     for name, column in table.items():
         if isinstance(column.dtype, gpd.array.GeometryDtype):
@@ -31,6 +31,10 @@ def flat_table(frame: pd.DataFrame) -> pd.DataFrame:
         return table
     with holding_warnings():
         return _with_degrees(table, locate(frame))
+
+
+def _are_flat_points(shapes: Any) -> bool:
+    return bool((shapely.get_type_id(shapes) <= 0).all() and not shapely.has_z(shapes).any())
 
 
 def _with_degrees(table: pd.DataFrame, places: Places) -> pd.DataFrame:

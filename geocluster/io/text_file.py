@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..errors import GeoclusterError
 from .limits import check_size
+from .request import UTF8
 
 _BLOCK = 1 << 26
 
@@ -20,16 +21,16 @@ class EncodingError(GeoclusterError):
 
 def read_text(path: Path, encoding: str) -> str:
     """Unpacked, if its name ends in .gz."""
-    data = _read_bytes(path)
+    data, name = _read_bytes(path), encoding.replace(UTF8, "UTF-8")
     try:
         text = data.decode(encoding)
     except LookupError:
         raise EncodingError(f"There is no encoding={encoding!r}") from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise EncodingError(f"{path.name} is not {encoding} text (see line {line:,})") from None
-    if "\0" in text[:1000]:
-        raise EncodingError(f"{path.name} is not {encoding} text (it has null bytes)")
+        raise EncodingError(f"{path.name} is not {name} text (see line {line:,})") from None
+    if 10 * (head := text[:1000]).count("\0") > len(head):  # As in UTF-16.
+        raise EncodingError(f"{path.name} is not {name} text (it has null bytes)")
     if not (text := text.lstrip("\ufeff").removesuffix("\x1a")) or text.isspace():
         raise GeoclusterError(f"{path.name} is empty.")
     return text

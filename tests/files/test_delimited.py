@@ -96,6 +96,7 @@ def test_coordinates_are_found_by_name(saved, header):
     "text",
     [
         "id,the_geom\n1,POINT (121.5 31.24)\n2,SRID=4326;POINT(-70.25 -33.5)\n",
+        "Location\n31.24,121.5\n-33.5,-70.25\n",
         'Stops\nid,kind,Location\n1,a,"(31.24, 121.5)"\n2,b,"(-33.5, -70.25)"\n',
         'id,lng_lat\n1,"121.5,31.24"\n2,"-70.25,-33.5"\n',
         "id;where\n1;31.24°N, 121.5°E\n2;33°30'S, 70°15'W\n",
@@ -215,6 +216,15 @@ def test_thousands_separators(tmp_path, delimiter, cells, expected):
     lines = ["lat,lon,n".replace(",", delimiter), *(degrees + delimiter + cell for cell in cells)]
     (tmp_path / "a.csv").write_text("\n".join(lines), "utf-8")
     assert read(tmp_path / "a.csv")["n"].tolist() == expected
+
+
+def test_decimal_commas_in_a_workbooks_text():
+    cells = {"lat": "31,240", "lon": 121.5, "a": ["1.200,25", 1.234], "b": ["Room 1,2", 1.5]}
+    pd.DataFrame(cells).to_excel("a.xlsx", index=False, engine="openpyxl")
+    assert read("a.xlsx")[["lat", "a", "b"]].to_numpy().tolist() == [
+        [31.24, 1200.25, "Room 1,2"],
+        [31.24, 1.234, "1.5"],
+    ]
 
 
 def test_a_point_that_could_mark_thousands_is_not_guessed(tmp_path):

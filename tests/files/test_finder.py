@@ -111,6 +111,7 @@ def test_result_columns_are_passed_over():
     "reshape",
     [
         lambda f: f.assign(lon=1.5, lat=2.5),
+        lambda f: f.set_geometry(f.force_3d(5)),
         lambda f: f.assign(lon=1.5, lat=2.5, point_lon=3.5, point_lat=4.5),
         lambda f: f.assign(from_lng=f.geometry.x, from_lat=f.geometry.y, to_lng=1.5, to_lat=2.5),
         lambda f: f.assign(cluster_lon=1.5, cluster_lat=2.5, target="POINT (1 2)"),
@@ -125,6 +126,7 @@ def test_our_own_tables_read_back_to_the_same_geometry(out, ending, reshape):
     frame.cluster.to_file(f"a.{ending}")
     back = read(f"a.{ending}")
     assert back.to_crs(4326).geom_equals_exact(frame.to_crs(4326), 1e-9).all()
+    assert back.has_z.equals(frame.has_z)
     back.cluster.to_file("b.csv")
     assert list(read("b.csv")) == list(back)
 

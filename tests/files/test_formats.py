@@ -23,6 +23,8 @@ from .. import shapes
 
 POINTS = [[121.5, 31.24], [-70.25, -33.5]]
 BIG = [617700169958293503, None]
+MARK = "<Placemark><Point><coordinates>{}</coordinates></Point></Placemark>"
+TRACK = "<trk><trkseg>{}</trkseg></trk>"
 GIS = "gpkg", "shp", "fgb", "gpx", "kml", "gml", "sqlite"
 
 
@@ -170,8 +172,30 @@ def test_track_points_beside_waypoints_are_counted(saved):
     assert len(read(path, sheet="track_points")) == 2
 
 
+def test_an_invalid_point_in_kml_is_counted(saved):
+    text = f"<kml><Document>{MARK.format('1,2')}{MARK.format('x')}</Document></kml>"
+    with pytest.warns(GeoclusterWarning, match="1 of 2 features have an invalid"):
+        read(saved(text, "a.kml"))
+
+
+@pytest.mark.parametrize("broken", ['lon="6"', 'lat="x" lon="6"', "lat='' lon='6'"])
+@pytest.mark.parametrize(
+    ("tag", "around"), [("wpt", "{}"), ("rtept", "<rte>{}</rte>"), ("trkpt", TRACK)]
+)
+def test_gpx_neither_invents_a_place_nor_hides_a_lost_one(saved, tag, around, broken):
+    points = f'<{tag} lat="5,5" lon="-6.25"/><{tag} {broken}/><!-- <{tag} lat="1" lon="1"/> -->'
+    with pytest.warns(GeoclusterWarning, match="1 of 2 features"):
+        table = read(saved(f'<gpx version="1.1">{around.format(points)}</gpx>', "a.gpx"))
+    assert table.get_coordinates().to_numpy().tolist() == [[-6.25, 5.5]]
+
+
+def test_a_partitioned_folder_is_read_whole():
+    pd.DataFrame({"lon": [1, 2], "lat": 3, "k": ["a", "b"]}).to_parquet("d", partition_cols="k")
+    assert read("d").k.tolist() == ["a", "b"]
+
+
 def test_every_folder_of_a_kmz(saved):
-    mark = "<Placemark><Point><coordinates>1,2</coordinates></Point></Placemark>"
+    mark = MARK.format("1,2")
     folders = "".join(f"<Folder><name>{name}</name>{mark}</Folder>" for name in "ab")
     text = f'<kml xmlns="http://www.opengis.net/kml/2.2"><Document>{folders}</Document></kml>'
     assert len(read(zipped("a.kmz", saved(text, "doc.kml")))) == 2
@@ -210,7 +234,9 @@ def test_the_size_limit_looks_inside(saved, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 20_000)
     text = saved("lon,lat\n" + "1,2\n" * 6000)
     pq.write_table(pa.table({"lon": [1.0] * 2000, "lat": [2.0] * 2000}), "a.parquet")
-    pq.write_table(pa.table({"wkt": ["POINT (1 2)" + " " * 500] * 100}), "b.parquet")
+    pq.write_table(
+        pa.table({"wkt": ["POINT (1 2)"] * 200 + ["POINT (1 2)" + " " * 500] * 100}), "b.parquet"
+    )
     packed = saved(gzip.compress(text.read_bytes()), "a.csv.gz")
     for path in packed, zipped("a.zip", text), zipped("a.xlsx", text), "a.parquet", "b.parquet":
         assert Path(path).stat().st_size < 20_000

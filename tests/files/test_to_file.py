@@ -136,6 +136,11 @@ def test_each_format_takes_the_options_that_it_can_use(out):
 
 
 @pytest.mark.parametrize("ending", DATA)
+def test_no_rows(towns, ending):
+    assert through(towns[:0], ending).empty
+
+
+@pytest.mark.parametrize("ending", DATA)
 def test_a_plain_table_with_no_labels(ending):
     table = pd.DataFrame({"a": [10.5, 11.5], "b": [50.5, 51.5]})
     table.cluster.to_file(f"a.{ending}", lon="a", lat="b")
