@@ -8,7 +8,7 @@ import psutil
 
 import geocluster
 
-from . import calls, distributed, growth, outputs, peers, siting
+from . import calls, distributed, growth, outputs, peers, roads, siting
 
 SUITES = {
     "hdbscan": peers.hdbscan,
@@ -27,6 +27,10 @@ SUITES = {
     "read": outputs.read,
     "siting": siting.against_spopt,
     "siting-large": siting.large,
+    "roads": roads.against_peers,
+    "roads-truth": roads.against_router,
+    "roads-million": roads.million,
+    "roads-growth": roads.growth,
     "dask": distributed.against_memory,
     "dask-large": distributed.large,
 }
@@ -41,10 +45,18 @@ def main():
         default=[],
         help="a file of your own, with longitude and latitude columns, to add to the peer suites",
     )
+    parser.add_argument(
+        "--roads",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="an OpenStreetMap extract for the road suites, in place of the tiled sample",
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - SUITES.keys():
         parser.error(f"no such suite: {', '.join(unknown)}")
     peers.OWN_FILES += arguments.csv
+    roads.OWN_FILES += arguments.roads
     warnings.simplefilter("ignore")
     python, cores = platform.python_version(), psutil.cpu_count()
     print(f"geocluster {geocluster.__version__}, Python {python}, {cores} cores")

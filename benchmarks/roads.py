@@ -187,6 +187,30 @@ def _symmetric(roads, points):
     return np.minimum(matrix, matrix.T)
 
 
+def against_router():
+    """Trips of over five minutes, against OSRM's in `NAME_osrm.npz` beside each extract given.
+
+    It holds `lonlat`, and the matrices `drive_min` and `walk_min` with NaN for no way. A trip that
+    we cannot make counts as wrong.
+    """
+    for path in map(Path, OWN_FILES):
+        name = path.name.partition(".")[0]
+        if not (answers := path.with_name(f"{name}_osrm.npz")).exists():
+            continue
+        with np.load(answers) as stored:
+            for mode in "drive", "walk":
+                ours, theirs = Roads(path, mode).matrix(stored["lonlat"]), stored[f"{mode}_min"]
+                ratios = ours.to_numpy()[theirs > 5] / theirs[theirs > 5]
+                yield {
+                    "roads": name,
+                    "mode": mode,
+                    "trips": ratios.size,
+                    "median ratio": float(np.median(ratios)),
+                    "within 25%": f"{np.mean(abs(ratios - 1) <= 0.25):.1%}",
+                    "no way": f"{np.isinf(ratios).mean():.1%}",
+                }
+
+
 def million():
     for name, path in _extracts():
         roads = Roads(path)
