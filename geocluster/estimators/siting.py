@@ -12,7 +12,6 @@ from ..fits.fit import Fitted
 from ..fits.kmeans import KMeansParameters
 from ..fits.locate import LocateParameters
 from ..fits.serving import SiteModel
-from ..frame.columns import as_pandas
 from .base import Clusterer
 
 
@@ -94,7 +93,7 @@ class Locate(LocateParameters, SitedClusterer):
     sites_: gpd.GeoDataFrame
 
     def attributes(self, fitted: Fitted) -> dict[str, Any]:
-        attributes, columns = super().attributes(fitted), as_pandas(fitted.fit.of_clusters)
+        attributes, columns = super().attributes(fitted), fitted.fit.of_clusters
         points = gpd.points_from_xy(columns.pop("center_lon"), columns.pop("center_lat"), crs=4326)
         ids = fitted.fit.location_ids
         columns["load"] = np.bincount(ids + 1, fitted.fit.tree.weights, len(points) + 1)[1:]
