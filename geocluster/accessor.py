@@ -419,13 +419,16 @@ class ClusterAccessor(NotAColumn):
         *,
         weight: Any = None,
         by: Any = None,
+        travel: Travel | None = None,
         lon: str | None = None,
         lat: str | None = None,
     ) -> "Axes":
         """Plot the `eps` at which each share of the rows would be core points of DBSCAN."""
         from .viz.plots.diagnostics import plot_k_distance
 
-        return plot_k_distance(self.frame, min_samples, ax, weight=weight, by=by, lon=lon, lat=lat)
+        return plot_k_distance(
+            self.frame, min_samples, ax, weight=weight, by=by, travel=travel, lon=lon, lat=lat
+        )
 
     def _write(
         self,

@@ -78,6 +78,8 @@ def assign(
         reach = travel.limit(request.max_distance, "max_distance", allow_zero=True)
     block = Block.of(found.rows, apart=not travel.by_place)
     columns = by_row(_nearest(found, block.own), block.slots, NEAREST_CLUSTER)
+    if fit is None:  # A fit has done so in labelling them.
+        travel.check_reach(places, columns["nearest_id"] == NOISE)
     trips = columns["distance_m" if travel is GREAT_CIRCLES else f"travel_{travel.unit}"]
     labels = columns["nearest_id"] if found.labels is None else found.labels
     columns["id"] = decode(np.where(trips > reach + INSIDE, NOISE, labels), found.ids)

@@ -87,13 +87,20 @@ def _repeated(clusters: Clusters, travel: Travel | None) -> Parameters:
         "travel": given.get("travel") is not None and travel is None,
     }
     for name in (name for name, is_lost in lost.items() if is_lost):
-        raise GeoclusterError(f"The run had a {name}= that the frame does not keep. Give it again.")
+        raise GeoclusterError(
+            f"The run had a {name}= that the frame does not keep. Give it again, to stability()."
+        )
     if given.get("by") is not None and not run.by:
         raise GeoclusterError(
             "The run was grouped by= something that is not a column of the frame."
         )
     if travel is not None and not travel.by_place:
         raise GeoclusterError("stability() does not run on a TravelTable. Compare with changes().")
+    if travel is not None and travel.description != given.get("travel"):
+        raise GeoclusterError(
+            f"The run was measured in {given.get('travel') or 'straight lines'}, not in "
+            f"{travel.description}. Give stability() the travel= of the run."
+        )
     given |= {"weight": clusters.weight, "by": run.by or None, "travel": travel}
     if run.record.get("chose_sizes"):
         given |= {"min_cluster_size": None, "min_samples": None}

@@ -45,9 +45,11 @@ class Fit:
         block = Block.of(rows, apart=not self.parameters.measure.by_place)
         stage("Labelling")
         found = _label(self.parameters, self.model, self.names, block.own)
-        return by_row(
+        columns = by_row(
             renumbered(found, self.numbers, self.parameters), block.slots, self.parameters.columns
         )
+        self.parameters.measure.check_reach(rows.places, columns["id"] == NOISE)
+        return columns
 
     @property
     def of_clusters(self) -> Columns:

@@ -10,8 +10,9 @@ from ..core.distance.globe_trips import GlobeTrips
 from ..core.distance.space import Space
 from ..core.distance.trips import Trips
 from ..core.globe.balltree import BallTree
-from ..core.runtime.arrays import Points
+from ..core.runtime.arrays import Bools, Points
 from ..units import Distance, measured
+from .places import Places
 
 
 class Stops(NamedTuple):
@@ -58,6 +59,9 @@ class Travel(ABC):
     def stranded_note(self, n_rows: int) -> str:
         """What to tell the user of rows that have no way to anywhere."""
         return f"{n_rows:,} rows cannot be reached."
+
+    def check_reach(self, places: Places, unlabelled: Bools) -> None:  # noqa: B027
+        """Tell the user of the new rows that got no cluster for want of a way to anywhere."""
 
     def __deepcopy__(self, memo: object) -> "Travel":
         return self

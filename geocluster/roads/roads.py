@@ -20,10 +20,10 @@ from ..core.roads.network import Network
 from ..core.roads.road_space import RoadSpace
 from ..core.roads.road_trips import Ends, RoadTrips, join_roads
 from ..core.roads.survey import Survey
-from ..core.runtime.arrays import Bools, Points
+from ..core.runtime.arrays import Bools, Points, count_true
 from ..core.runtime.threads import stage
 from ..errors import GeoclusterError, listed, shown, warn
-from ..frame.places import crs_of, locate
+from ..frame.places import Places, crs_of, locate
 from ..frame.travel import Stops, Travel
 from ..io.osm import is_extract
 from ..progress import working
@@ -167,6 +167,14 @@ class Roads(Travel):
             f"{rows} more than {self._network.max_snap_m:,g} m from every street of {self._name}, "
             "and cannot be reached. Use a larger extract, or raise max_snap."
         )
+
+    def check_reach(self, places: Places, unlabelled: Bools) -> None:
+        points = places.points(unlabelled)
+        count = count_true(self._network.snap(points)["edge"] < 0)
+        if count == count_true(places.located):
+            self._check_inside(points, "rows")
+        if count:
+            warn(self.stranded_note(count))
 
     def _build(self, ways: Ways, profile: Profile, max_snap_m: float) -> Network:
         if ways.nodes.size == 0:

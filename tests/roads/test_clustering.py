@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from scipy.sparse.csgraph import connected_components
 from sklearn.cluster import DBSCAN
 
 import geocluster
-from geocluster import GeoclusterWarning, Roads
+from geocluster import GeoclusterError, GeoclusterWarning, Roads
 
 from .. import oracles
 from .dijkstra import all_trips
@@ -122,6 +123,45 @@ def test_rows_off_the_roads_are_counted_once_and_are_noise_even_in_a_pile(river)
         with pytest.warns(GeoclusterWarning, match="9 rows are more than 1,000 m from") as caught:
             assert model.fit(rows).labels_[16:].tolist() == [-1] * 9
         assert len(caught) == 1
+
+
+def test_new_rows_off_the_roads_are_counted_once_and_refused_if_all_are(river):
+    roads, houses = river
+    rows = pd.concat([houses[:2], places(degrees([(0, 2000)] * 3))], ignore_index=True)
+    for model in (
+        geocluster.DBSCAN("2 min", 2, travel=roads),
+        geocluster.Cover("20 min", travel=roads),
+    ):
+        result = model.fit_frame(houses)
+        for label in (
+            model.predict,
+            lambda new, model=model: new.cluster.assign(model)["cluster_id"],
+            lambda new, result=result: new.cluster.assign(result, travel=roads)["cluster_id"],
+        ):
+            with pytest.warns(GeoclusterWarning, match="3 rows are more than 1,000 m") as caught:
+                assert list(label(rows)) == [*model.labels_[:2], -1, -1, -1]
+            assert len(caught) == 1
+            with pytest.raises(GeoclusterError, match="must lie among the roads"):
+                label(rows[2:])
+
+
+def test_stability_repeats_a_run_on_its_own_roads_only(river):
+    roads, houses = river
+    banks = houses.cluster.dbscan("20 min", 2, travel=roads)
+    assert banks.cluster.stability(3, travel=roads).tolist() == [1, 1]
+    with pytest.raises(GeoclusterError, match="in walking time, not in driving time"):
+        banks.cluster.stability(3, travel=Roads(streets([(0, 0), (3000, 0)])))
+    with pytest.raises(GeoclusterError, match="in straight lines, not in walking time"):
+        houses.cluster.dbscan("120 m", 2).cluster.stability(3, travel=roads)
+
+
+def test_the_k_distance_plot_shows_trips(river):
+    roads, houses = river
+    rows = pd.concat([houses, houses[:1], houses[:1]], ignore_index=True)
+    ax = rows.cluster.plot_k_distance(3, Figure().subplots(), travel=roads)
+    third = np.sort(roads.matrix(rows).to_numpy())[:, 2]
+    np.testing.assert_allclose(ax.lines[0].get_ydata(), np.sort(third))
+    assert ax.yaxis.get_major_formatter()(2, 0) == "2 min"
 
 
 def test_rows_a_hair_apart_are_at_one_place_and_need_not_go_to_the_street():

@@ -7,8 +7,10 @@ import pandas as pd
 
 from ...analysis.colors import PALETTE
 from ...checks import require
+from ...core.globe.balltree import BallTree
 from ...core.globe.core_distance import own_core_distances
 from ...core.globe.sphere import to_metres
+from ...core.runtime.arrays import Floats
 from ...errors import GeoclusterError
 from ...fits.blocks import Block
 from ...fits.catalogue import ALGORITHMS
@@ -16,6 +18,7 @@ from ...fits.dbscan import DBSCANParameters
 from ...fits.options import option_of
 from ...frame.finder import existing
 from ...frame.rows import Rows
+from ...frame.travel import GREAT_CIRCLES, Travel
 from ...units import measured
 from ...wording import amount
 from ..drawing import axes_or_new, label_distances, literal
@@ -35,23 +38,32 @@ _DISTANCES = {
 def plot_k_distance(
     frame: pd.DataFrame, min_samples: float, ax: "Axes | None", **reading: Any
 ) -> "Axes":
-    rows = Rows.read(frame, DBSCANParameters(1, min_samples, **reading).checked().reading)
+    parameters = DBSCANParameters(1, min_samples, **reading).checked()
+    rows, travel = Rows.read(frame, parameters.reading), parameters.measure
     (tree, _), _, slots = Block.of(rows)
-    core_sq = own_core_distances(tree, np.full(tree.roots.size, float(min_samples)))
-    core_m = to_metres(core_sq)[slots[rows.shaping]]
-    if not np.isfinite(core_m).any():
+    cores = _core_distances(tree, min_samples, travel)[slots[rows.shaping]]
+    if not np.isfinite(cores).any():
         total = tree.weights.sum()
         raise GeoclusterError(
             f"min_samples={min_samples} is more than the {total:,g} there are. Lower it."
         )
-    ranks = np.unique(np.linspace(0, core_m.size - 1, _MOST_POINTS).astype(int))
+    ranks = np.unique(np.linspace(0, cores.size - 1, _MOST_POINTS).astype(int))
     ax = axes_or_new(ax)
-    ax.plot(100 * (ranks + 1) / core_m.size, np.sort(core_m)[ranks], color=PALETTE[0])
+    ax.plot(100 * (ranks + 1) / cores.size, np.sort(cores)[ranks], color=PALETTE[0])
     ax.set(yscale="log", xlim=(0, 100), xlabel="Rows that would be core points, %", ylabel="eps")
     ax.set_title(f"Distance that holds min_samples={min_samples:g}")
     ax.grid(alpha=0.3)
-    label_distances(ax.yaxis)
+    label_distances(ax.yaxis, travel.unit)
     return ax
+
+
+def _core_distances(tree: BallTree, min_samples: float, travel: Travel) -> Floats:
+    needs = np.full(tree.roots.size, float(min_samples))
+    if travel is GREAT_CIRCLES:  # There they can be had without the spanning tree.
+        return to_metres(own_core_distances(tree, needs))
+    density = travel.space(tree).measure_density(needs)
+    density.cores[density.piles] = 0
+    return density.cores
 
 
 def plot_sweep(table: pd.DataFrame, y: str | None = None, ax: "Axes | None" = None) -> "Axes":
