@@ -26,7 +26,7 @@ from ..frame.text import has_doubtful_points
 from .cells import table_of, typed, unpadded
 from .header import HEADER_SEARCH_ROWS, Header, angle_names, find_header
 from .request import Request, choose, first_of
-from .stray_cells import check_compact
+from .stray_cells import check_compact, check_compact_ods
 from .xlsx_mark import OWN_SHEETS, mark_of
 
 _DECIMAL_COMMA = r"[^,]*\d,(?:\d{1,2}|\d{4,})\s*"
@@ -35,6 +35,8 @@ _DECIMAL_COMMA = r"[^,]*\d,(?:\d{1,2}|\d{4,})\s*"
 def read_spreadsheet(path: Path, request: Request) -> pd.DataFrame:
     mark = mark_of(path)
     try:
+        if zipfile.is_zipfile(path):
+            check_compact_ods(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             is_ours = mark or set(OWN_SHEETS) <= set(workbook.sheet_names)
             if request.sheet is None and is_ours and "points" in workbook.sheet_names:

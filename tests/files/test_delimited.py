@@ -4,6 +4,7 @@ import gzip
 import subprocess
 import sys
 import warnings
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -339,8 +340,31 @@ def test_a_stray_cell_is_named_and_a_stray_format_is_harmless():
     assert len(read("a.xlsx")) == 1
     book.active["BI1048576"] = "x"
     book.save("a.xlsx")
-    with pytest.raises(GeoclusterError, match="5 cells, but reaches as far as BI1048576"):
+    with pytest.raises(GeoclusterError, match=r"5 cells, but reaches as far as BI1048576"):
         read("a.xlsx")
+
+
+@pytest.mark.parametrize("last_cell", ["", '<table:table-cell office:value-type="string"/>'])
+def test_a_stray_cell_in_an_ods_is_named_and_empty_padding_is_harmless(last_cell):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    row = '<table:table-row table:number-rows-repeated="{}">{}</table:table-row>'
+    gap = '<table:table-cell table:number-columns-repeated="60"/>'
+    rows = [(1, (2 * cell).format(*texts)) for texts in (("lon", "lat"), (1.5, 2.5))]
+    rows += [(1_048_573, gap), (1, gap + last_cell)]
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    with zipfile.ZipFile("a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        table = f'<table:table table:name="a">{"".join(row.format(*r) for r in rows)}</table:table>'
+        archive.writestr("content.xml", f"<office:document {spaces}>{table}</office:document>")
+    if last_cell:
+        with pytest.raises(GeoclusterError, match=r"5 cells.* row 1,048,576 and column 61"):
+            read("a.ods")
+    else:
+        assert read("a.ods").geometry.y.tolist() == [2.5]
 
 
 def test_reading_csv_imports_nothing_that_it_does_not_use(saved):
