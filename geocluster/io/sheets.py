@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from ..errors import GeoclusterError, shown
 from .plain import as_text, cells_of, text_of
@@ -59,13 +60,19 @@ def check_fits(table: pd.DataFrame) -> None:
                 "Write Parquet, GeoPackage or CSV, or write summary() alone."
             )
     for name, column in table.items():
-        if column.dtype.kind not in "biufmM" and len(column):
+        if len(column) and _may_be_long(column):
             lengths = as_text(column).str.len().fillna(0).to_numpy(np.int64)
             if lengths.max() > MAX_CHARACTERS:
                 raise GeoclusterError(
                     f"A cell holds {MAX_CHARACTERS:,} characters, but row {lengths.argmax():,} of "
                     f"{shown(name)} has {lengths.max():,}. Drop that column, or write GeoPackage."
                 )
+
+
+def _may_be_long(column: pd.Series) -> bool:
+    if column.dtype.name == "geometry":
+        return shapely.get_type_id(column.array).max() > shapely.GeometryType.POINT
+    return column.dtype.kind not in "biufmM"
 
 
 def write_sheets(sheets: Sequence[Sheet], path: Path, defined_names: Mapping[str, str]) -> None:
