@@ -15,13 +15,22 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from geocluster import CURE, DBSCAN, HDBSCAN, Cover, GeoclusterError, GeoclusterWarning, KMeans
+from geocluster import (
+    CURE,
+    DBSCAN,
+    HDBSCAN,
+    Cover,
+    GeoclusterError,
+    GeoclusterWarning,
+    KMeans,
+    Locate,
+)
 
 from . import shapes
 from .oracles import partition
 
 FOUR = [HDBSCAN(12), DBSCAN("250 m", 6), KMeans(7), CURE(5)]
-ALL = [*FOUR, KMeans(4, center="median"), KMeans(4, center="medoid"), Cover("4 km")]
+ALL = [*FOUR, KMeans(4, center="median"), KMeans(4, center="medoid"), Locate(4), Cover("4 km")]
 each_of_four = pytest.mark.parametrize("model", FOUR, ids=repr)
 each_model = pytest.mark.parametrize("model", ALL, ids=repr)
 
@@ -152,7 +161,9 @@ def test_min_probability_turns_weak_members_into_noise(model, rows):
 
 
 @pytest.mark.parametrize(
-    "model", [HDBSCAN(), DBSCAN(500), KMeans(4, n_init=3), CURE(3), Cover("5 km")], ids=repr
+    "model",
+    [HDBSCAN(), DBSCAN(500), KMeans(4, n_init=3), CURE(3), Cover("5 km"), Locate(3)],
+    ids=repr,
 )
 def test_groups_are_clustered_apart(model):
     rng = np.random.default_rng(0)
@@ -185,7 +196,7 @@ def test_small_groups_give_one_warning(model, rows):
     assert partition(labels) == ([0, 1, 2] if hasattr(model, "n_clusters") else [-1] * 3)
 
 
-@pytest.mark.parametrize("model", [KMeans(5), CURE(5)], ids=repr)
+@pytest.mark.parametrize("model", [KMeans(5), CURE(5), Locate(5)], ids=repr)
 def test_more_clusters_than_locations(model):
     with pytest.raises(GeoclusterError, match="n_clusters=5 is more than the 3 distinct"):
         model.fit(np.repeat(shapes.globe(3), 10, axis=0))

@@ -17,6 +17,8 @@ FREE, OPEN, CLOSED = 0, 1, -1
 
 _ALL_PAIRS = 50_000
 _SAMPLE = 256
+_NEAREST, _NEAREST_UNDER_LOADS = 4, 8
+"""A row looks as far as this many of the open sites."""
 
 
 class Market(NamedTuple):
@@ -77,7 +79,7 @@ def horizons_around(task: Task, sites: Ints) -> Floats:
     farthest = _farthest_useful(task)
     if task.tariff == 0 or task.trips.n_rows * task.trips.n_sites <= _ALL_PAIRS:
         return farthest
-    depth = 8 if task.terms.limit_loads else 4
+    depth = _NEAREST_UNDER_LOADS if task.terms.limit_loads else _NEAREST
     if sites.size <= depth:
         return farthest
     horizons = task.trips.take(sites=sites).cheapest(depth)[1][:, -1]

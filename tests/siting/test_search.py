@@ -1,0 +1,98 @@
+"""The solver against a plain integer programme, for every objective and constraint."""
+
+import itertools
+
+import pytest
+
+from geocluster.core.siting import allocation, fewest, listed, market, sketch
+from geocluster.core.siting.deadline import Deadline
+from geocluster.core.siting.problem import Infeasible
+from geocluster.core.siting.search import solve
+
+from .milp import best_value
+from .problems import CONSTRAINTS, as_problem, check_solution, random_problem
+
+
+def cases(objective, constraints):
+    """Each constraint alone, each pair, and all together."""
+    sizes = {0, 1, 2, len(constraints)}
+    return [(objective, own) for size in sizes for own in itertools.combinations(constraints, size)]
+
+
+CASES = [
+    *cases("total", CONSTRAINTS),
+    *cases("worst", [name for name in CONSTRAINTS if name != "opening_costs"]),
+    *(case for goal in ("fewest", "share", "most") for case in cases(goal, ("fixed", "gaps"))),
+]
+
+
+def each(chosen):
+    return pytest.mark.parametrize(
+        ("seed", "objective", "constraints"),
+        [pytest.param(seed, *case, id="-".join([case[0], *case[1]])) for seed, case in chosen],
+    )
+
+
+def solved(seed, objective, constraints, seconds=60, **size):
+    """A checked solution or the refusal, and the true optimum or None."""
+    trips, weights, places, settings = random_problem(seed, objective, constraints, **size)
+    problem = as_problem(trips, weights, places, settings)
+    best = best_value(trips, weights, **settings)
+    try:
+        solution = solve(problem, Deadline(seconds))
+    except Infeasible as failure:
+        assert best is None or not failure.proven
+        return failure, best
+    check_solution(problem, solution)
+    low, high = sorted([solution.bound, solution.value])
+    assert low - 1e-6 <= best * (1 + 1e-7) and best * (1 - 1e-7) <= high + 1e-6
+    assert solution.bound == (high if objective == "most" else low)
+    return solution, best
+
+
+@each(enumerate(CASES * 2, 100))
+def test_a_small_problem_is_proven_optimal_or_impossible(seed, objective, constraints):
+    found, best = solved(seed, objective, constraints, n=12, m=6)
+    assert found.proven if best is None else found.optimal
+
+
+@each(list(enumerate(CASES, 300))[::2])
+def test_offers_cut_at_a_horizon_lose_nothing(seed, objective, constraints, monkeypatch):
+    monkeypatch.setattr(market, "_ALL_PAIRS", 0)
+    monkeypatch.setattr(market, "_NEAREST", 2)
+    monkeypatch.setattr(market, "_NEAREST_UNDER_LOADS", 2)
+    found, best = solved(seed, objective, constraints, n=14, m=16)
+    assert found.proven if best is None else found.value == pytest.approx(best)
+
+
+@each(list(enumerate(CASES, 400))[1::2])
+def test_the_bound_from_a_sketch_holds_for_the_whole(seed, objective, constraints, monkeypatch):
+    monkeypatch.setattr(listed, "_MOST_OFFERS", 100)
+    monkeypatch.setattr(sketch, "_OFFERS", 80)
+    monkeypatch.setattr(fewest, "_MOST_PAIRS", 40)
+    solved(seed, objective, constraints, n=20, m=12)
+
+
+@each(list(enumerate(CASES, 500))[::2])
+def test_with_no_time_a_plan_is_valid_and_its_bound_true(seed, objective, constraints):
+    solved(seed, objective, constraints, seconds=0, n=12, m=6)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 4])
+def test_branching_proves_what_the_first_bound_cannot(seed):
+    """Random tables, unlike maps, leave a wide gap."""
+    assert solved(3 * seed, "total", (), n=30, m=24)[0].optimal
+
+
+@pytest.mark.parametrize("limit", ["capacities", "min_loads"])
+def test_many_rows_are_settled_by_prices(limit, monkeypatch):
+    trips, weights, places, _ = random_problem(1, "total", (), n=3000, m=5)
+    even = weights.sum() / 5 * (1.02 if limit == "capacities" else 0.98)
+    problem = as_problem(trips, weights, places, {"n_sites": 5, limit: even})
+    exact = solve(problem, Deadline(60))
+    monkeypatch.setattr(listed, "_MOST_OFFERS", 9000)
+    monkeypatch.setattr(allocation, "_MOST_ROWS", 600)
+    solution = solve(problem, Deadline(60))
+    check_solution(problem, solution)
+    assert 1.01 * weights @ trips.min(axis=1) < solution.value <= 1.001 * exact.bound
+    assert solution.bound <= exact.value
