@@ -1,13 +1,30 @@
-"""Depots for the towns of the Yangtze delta (GeoNames, CC BY 4.0), keeping one in Shanghai."""
+"""Three depots exist. Where do two more go, among 40 plots that each have a capacity and a rent?
+
+The stores, depots and plots are synthetic. They lie around real towns (GeoNames, CC BY 4.0).
+"""
+
+from pathlib import Path
 
 import geocluster
 
-towns = geocluster.datasets.places().query("population > 0")
-existing = towns[towns["name"] == "Shanghai"]
+folder = Path(__file__).parent / "synthetic_network"
+stores, depots, plots = (
+    geocluster.read(folder / f"{name}.csv") for name in ("stores", "depots", "plots")
+)
 
-shortest = towns.cluster.kmeans(6, center="medoid", weight="population", fixed=existing)
-print(shortest.cluster.summary(name="name", weight="population")[["name", "mean_distance_m"]])
+today = stores.cluster.assign(depots, weight="pallets")
+plan = stores.cluster.locate(
+    5,
+    candidates=plots,
+    fixed=depots,
+    weight="pallets",
+    capacity="capacity",
+    opening_cost="rent",
+    rate=0.4,
+)
+changes = plan.cluster.changes(today)
+print(plan.cluster.summary()[["name", "fixed", "pallets_sum", "capacity", "mean_distance_m"]])
+print(f"The yearly cost changes by {changes['cost_change'].sum():+,.0f}")
 
-within_reach = towns.cluster.cover("80 km", fixed=existing)
-print(within_reach["cluster_id"].nunique(), "depots bring every town within 80 km")
-within_reach.cluster.to_html("depots.html", "name", name="name", weight="population")
+plan.cluster.to_excel("depots.xlsx", sheets={"against today": changes})
+plan.cluster.to_html("depots.html", "name", layers={"Plots": plots})

@@ -30,6 +30,7 @@ def users_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(EXAMPLES / "synthetic_hotels.xlsx", "hotels.xlsx")
     shutil.copy(EXAMPLES / "synthetic_plots.csv", "plots.csv")
+    shutil.copytree(EXAMPLES / "synthetic_network", "synthetic_network")
     Path("points").mkdir()
     geocluster.datasets.places().to_parquet("points/part.parquet")
     yield
@@ -75,10 +76,13 @@ def test_hotel_districts_finds_the_streets_that_were_invented(arguments, monkeyp
     assert f"Hotel districts in {sheet}" in Path("districts.html").read_text("utf-8")
 
 
-def test_depots_keeps_its_promise(monkeypatch):
-    out = run_example("depots.py", monkeypatch)["within_reach"]
-    assert out["cluster_distance_m"].max() <= 80_000 and out["cluster_fixed"].any()
-    assert Path("depots.html").exists()
+def test_depots_opens_two_plots_that_pay(monkeypatch):
+    study = run_example("depots.py", monkeypatch)
+    sites = pd.read_excel("depots.xlsx", "clusters", engine="openpyxl")
+    assert sorted(sites["fixed"]) == [False, False, True, True, True]
+    assert (sites["pallets_sum"] <= sites["capacity"]).all()
+    assert study["changes"]["cost_change"].sum() < 0
+    assert "proven optimal" in Path("depots.html").read_text("utf-8")
 
 
 def test_the_notebook_runs():
