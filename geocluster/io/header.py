@@ -36,7 +36,7 @@ def find_header(rows: Sequence[Row], request: Request) -> Header:
             number += 1
         return Header(list(rows[number]), number + 1, True)
     start = _first_row_of_data(rows)
-    number = max(range(start), key=lambda n: (_width(rows[n]), -n), default=0)
+    number = _likeliest_header(rows[:start]) if start else 0
     if start == 0 or (start < len(rows) and 2 * _width(rows[number]) < _width(rows[start]) - 1):
         names, first_row = [f"column_{i + 1}" for i in range(max(map(len, rows)))], start
     else:
@@ -85,6 +85,21 @@ def _first_row_of_data(rows: Sequence[Row]) -> int:
     n_decimals = (sum(bool(_DECIMAL.fullmatch(cell)) for cell in row) for row in rows)
     return next(
         chain(with_place, (n for n, count in enumerate(n_decimals) if count > 1)), len(rows)
+    )
+
+
+def _likeliest_header(rows: Sequence[Row]) -> int:
+    """The fullest row. But one with numbers may be data, under a header that lacks some names."""
+    number = max(range(len(rows)), key=lambda n: (_width(rows[n]), -n))
+    fullest = rows[number]
+    if not any(map(_HAS_A_NUMBER.match, fullest)):
+        return number
+    last = max(i for i, cell in enumerate(fullest) if cell)
+    return next(
+        n
+        for n, row in enumerate(rows)
+        # The corner above the rows' labels is often blank.
+        if any(row[last:]) and 2 * (_width(row) + (not row[0])) > _width(fullest)
     )
 
 

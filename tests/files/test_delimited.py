@@ -251,6 +251,23 @@ def test_a_row_of_data_is_never_the_header(saved, text):
     assert len(read(saved(text))) == 3
 
 
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+@pytest.mark.parametrize("title", [[], [["Trips", "", "", ""]]])
+@pytest.mark.parametrize(
+    "header",
+    [["", "West", "East", "Far"], ["", 0, 1, 2], ["town", "West", "", "Far"], ["town", 7, 8, 9]],
+)
+def test_a_header_may_lack_names_or_hold_numbers(ending, title, header):
+    grid = pd.DataFrame(
+        [*title, header, ["c", 9, 9, ""], ["a", 9, 7, 2], ["b", 9.5, 7.5, 3]], dtype=object
+    )
+    save = grid.to_csv if ending == "csv" else grid.to_excel
+    save(f"a.{ending}", index=False, header=False)
+    table = read_table(f"a.{ending}", "utf-8")
+    assert table.iloc[:, 0].tolist() == ["c", "a", "b"]
+    assert table.columns[-1] == str(header[-1])
+
+
 def test_uneven_rows_keep_their_order(saved):
     text = 'lat,lon,name,note\n1,5,a\n\n2,5,"b\nb",x\n3,5,"c\nc"\n4,5,d,y,,\n5,5,e,z\n6,5\n'
     frame = read(saved(text))
