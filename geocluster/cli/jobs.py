@@ -81,12 +81,11 @@ def sweep(
 def demo(outputs: list[Path] | None, overwrite: bool) -> pd.DataFrame:
     from .. import datasets
 
-    title = "Yangtze delta towns (GeoNames, CC BY 4.0)"
-    look = {"tooltip": ["name", "population"], "title": title, "tiles": DEFAULT_TILES}
-    paths = outputs or [Path("geocluster-demo.html")]
-    report = Report(
-        paths, look, "name", overwrite=overwrite, sizes_points=True, weight="population"
-    )
+    title = "Depots within 70 km of 95% of the Yangtze delta's towns (GeoNames, CC BY 4.0)"
+    look = {"tooltip": ["name"], "title": title, "tiles": DEFAULT_TILES, "flows": True}
+    report = Report(outputs or [Path("geocluster-demo.html")], look, overwrite=overwrite)
     report.check_paths([])
-    say(f"Clustering the towns of the Yangtze delta. Data: {datasets.CREDIT}.")
-    return report.deliver(datasets.places().cluster.hdbscan(min_cluster_size=15, min_samples=5))
+    say(f"Finding the fewest depots, with one already in Shanghai. Data: {datasets.CREDIT}.")
+    towns = datasets.places().query("population > 0")
+    existing = towns.query("name == 'Shanghai'")
+    return report.deliver(towns.cluster.cover("70 km", share=0.95, fixed=existing))

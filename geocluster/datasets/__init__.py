@@ -21,6 +21,7 @@ def places() -> gpd.GeoDataFrame:
     """The towns and cities of the Yangtze delta, with `name` and `population`.
 
     From GeoNames (https://www.geonames.org), under CC BY 4.0. A population of 0 is unknown.
+    Districts are listed beside their cities, so a sum of populations counts some people twice.
     """
     return _read("places.csv")
 
