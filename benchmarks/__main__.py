@@ -8,7 +8,7 @@ import psutil
 
 import geocluster
 
-from . import calls, distributed, growth, outputs, peers, roads, siting
+from . import calls, distributed, growth, outputs, peers, roads, scan, siting
 
 SUITES = {
     "hdbscan": peers.hdbscan,
@@ -25,6 +25,13 @@ SUITES = {
     "startup": growth.startup,
     "maps": outputs.maps,
     "read": outputs.read,
+    "excel": outputs.excel,
+    "hotspots": scan.against_numpy,
+    "hotspots-large": scan.large,
+    "hotspots-calibration": scan.calibration,
+    "hotspots-calls": scan.interfaces,
+    "nearby": scan.nearby,
+    "profile": scan.profile,
     "siting": siting.against_spopt,
     "siting-large": siting.large,
     "roads": roads.against_peers,
