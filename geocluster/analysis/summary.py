@@ -24,6 +24,7 @@ from .namesakes import told_apart
 from .outlines import convex_areas_km2
 
 _OWN_HEADINGS = "name n share lon lat site fixed capacity geometry".split()
+_OF_SHAPE = "radius_p90_m mean_distance_m area_km2 density_per_km2 mean_probability".split()
 
 
 class Whole(NamedTuple):
@@ -62,7 +63,9 @@ def figures(clusters: Clusters, name: Any, agg: Aggregates | None) -> pd.DataFra
     }
     if clusters.weight_name is not None:
         columns[f"{clusters.weight_name}_sum"] = _whole_if_possible(clusters.total_weights)
-    columns |= _service(clusters) | _evidence(clusters)
+    if evidence := _evidence(clusters):  # A hot spot is its circle, whatever shape its rows have.
+        columns = {name: values for name, values in columns.items() if name not in _OF_SHAPE}
+    columns |= _service(clusters) | evidence
     for heading in extras:
         require(heading not in columns or heading.endswith("_sum"), "agg", heading, "new columns")
     return pd.DataFrame(columns | extras, labelled.ids)

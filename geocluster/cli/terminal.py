@@ -14,8 +14,8 @@ import pandas as pd
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MOST_ROWS = 40
 _DROPPED_WHEN_NARROW = """
-    radius_p90_m density_per_km2 mean_probability area_km2 share site service_radius_m lon lat
-    service_radius_min log_likelihood_ratio opening_cost mean_distance_m fixed radius_m
+    radius_p90_m density_per_km2 mean_probability area_km2 share site service_radius_m
+    log_likelihood_ratio lon lat service_radius_min opening_cost mean_distance_m fixed radius_m
 """.split()
 _FORMATS = {"capacity_used": ".1%", "stability": ".2f"}
 _FORMATS |= dict.fromkeys(["lon", "lat"], ".4f")
@@ -69,7 +69,7 @@ def _show_on_terminal(table: pd.DataFrame) -> None:
         str(name): [_cell(str(name), value) for value in column.head(_MOST_ROWS)]
         for name, column in table.items()
     }
-    for name in _DROPPED_WHEN_NARROW:
+    for name in [*_DROPPED_WHEN_NARROW, *(name for name in cells if name.endswith("_share"))]:
         widths = [max(map(cell_len, [heading, *texts])) + 2 for heading, texts in cells.items()]
         if sum(widths) > console.width:
             cells.pop(name, None)

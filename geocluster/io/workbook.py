@@ -12,6 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from ..analysis.captions import overview
 from ..analysis.clusters import Clusters
+from ..analysis.hotspot_overview import hotspot_overview
 from ..analysis.plans import is_plan, manager_first
 from ..core.runtime.threads import stage
 from ..errors import GeoclusterError, listed, shown
@@ -93,13 +94,15 @@ def write_workbook(
     own_tables: Mapping[str, pd.DataFrame | pd.Series],
     units: str,
 ) -> None:
-    """Without a study, the workbook has no `clusters`. A plan's opens with an overview."""
+    """Without a study, the workbook has no `clusters`. Plans and scans open with an overview."""
     stage("Writing the workbook")
     sheets, labels, is_whole = [], None, study is not None and study.clusters.labelled.is_whole
     if study is not None:
         summary, labels = manager_first(study.summary, study.clusters), study.summary.index.name
         if is_plan(study.clusters):
             sheets.append(Sheet(_OVERVIEW, overview(study.clusters, summary, units), {}))
+        elif "p_value" in summary:
+            sheets.append(Sheet(_OVERVIEW, hotspot_overview(study.clusters, summary, units), {}))
         sheets.append(_clusters_sheet(summary, frame, units))
     sheets += [Sheet("points", flat_table(frame), {}), _parameters_sheet(frame, labels, is_whole)]
     sheets += [_figures_sheet(title, _as_frame(table)) for title, table in own_tables.items()]
@@ -148,12 +151,14 @@ def _number_format(name: str, column: pd.Series) -> str | None:
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
     if re.search(r"(^|_)(lon|lat|lng|longitude|latitude)$", name):
         return "0.00000"
+    if re.search(r"(^|_)p_value$", name):
+        return '[<0.001]"<0.001";0.000'
     if re.search(r"(^|_)share$|^capacity_used$", name) and (sizes <= 1).all():
         return "0.0%"
     if (sizes % 1 == 0).all():  # Other whole numbers may be ids, years or postcodes.
         is_amount = re.search(r"(^|_)(n|sum|count|load|capacity|cases|cost|m)$", name)
         return "#,##0" if is_amount else None
-    # Three digits of a typical value, and one of the smallest, such as a p-value.
+    # Three digits of a typical value, and one of the smallest.
     decimals = max(
         2 - np.floor(np.log10(np.median(sizes))), min(-np.floor(np.log10(sizes.min())), 3)
     )

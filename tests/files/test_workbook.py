@@ -90,7 +90,7 @@ def test_number_formats_follow_names_and_sizes(out):
         "0.0%",
         "#,##0",
         "General",
-        "#,##0.000",
+        '[<0.001]"<0.001";0.000',
         "#,##0.0",
     ]
     clusters = formats_of("clusters")

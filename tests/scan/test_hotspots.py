@@ -124,10 +124,29 @@ def test_flags_as_files_spell_them(rows, spelling, dtype):
     pd.testing.assert_frame_equal(results(found), results(plain))
 
 
-def test_finding_nothing_is_a_plain_result(rows):
+def overview_of(out, path, **options):
+    out.cluster.to_excel(path / "a.xlsx", **options)
+    return dict(pd.read_excel(path / "a.xlsx", engine="openpyxl").to_numpy().tolist())
+
+
+def test_the_workbook_opens_with_the_findings_in_words(rows, tmp_path):
+    out = rows.cluster.hotspots("flag")
+    inside = (out.cluster_id == 0).to_numpy(bool)
+    counts = f"cases: {rows.flag[inside].sum()}, expected: {inside.sum() * rows.flag.mean():.3g}"
+    risk = f"{rows.flag[inside].mean() / rows.flag[~inside].mean():.3g} times the rate outside"
+    lines = overview_of(out, tmp_path)
+    assert lines["Hot spot 0"].endswith(f"km · {counts} · {risk} · p = 0.001")
+    assert lines["Tried"] == "every circle with up to 10% of the rows"
+    assert "area_km2" not in out.cluster.summary()  # It would not be the circle's.
+    out.attrs = {}
+    assert overview_of(out, tmp_path, units="mi")["Hot spot 0"].endswith(f"i · {risk} · p = 0.001")
+
+
+def test_finding_nothing_is_a_plain_result(rows, tmp_path):
     out = rows.cluster.hotspots(np.arange(1050) % 2 == 0, prefix="spot")
     assert (out.spot_id == -1).all() and out.spot_radius_m.isna().all()
     assert out.cluster.summary(column="spot_id").empty
+    assert overview_of(out, tmp_path, column="spot_id")["Found"].startswith("No hot spot beyond")
 
 
 @pytest.mark.parametrize("n", [0, 2])
