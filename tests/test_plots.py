@@ -37,6 +37,19 @@ def test_clusters_are_drawn_whole_and_true_to_shape(ax):
     assert any("Noise" in text.get_text() for text in ax.get_legend().texts)
 
 
+def test_a_plan_shows_its_radius_and_its_idle_site_and_no_paleness(ax):
+    rows = shapes.frame(shapes.towns((10, 0), (50, 30)))
+    plan = rows.cluster.cover("2 km", fixed=shapes.frame(np.array([[11.0, 0.0]])))
+    plan.cluster.plot(ax)
+    *dots, circles, _, existing = ax.collections
+    assert existing.get_offsets().tolist() == [[11, 0]]
+    assert {collection.get_alpha() for collection in dots} == {1}
+    sites = plan.cluster.centroids()[["lon", "lat"]].to_numpy()
+    for site, rim in zip(sites[:2], circles.get_segments(), strict=True):
+        radii = oracles.haversine(np.r_[[site], rim])[0, 1:]
+        np.testing.assert_allclose(radii, 2000, rtol=1e-6)
+
+
 def test_representatives_at_a_pole(ax):
     rows = shapes.frame(shapes.city(500, (0, 90)))
     representatives = CURE(3).fit(rows).representatives_

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _SHADES = np.array([0.35, 0.55, 0.78, 1.0])
 _MOST_IN_LEGEND = 12
 _TITLE_WIDTH = 84
+_TURN = np.exp(2j * np.pi * np.linspace(0, 1, 97))
 _REPRESENTATIVE = {"s": 22, "marker": "D", "facecolors": "white", "edgecolors": INK, "lw": 0.8}
 _NUMBER: dict[str, Any] = {"textcoords": "offset points", "size": "small", "weight": "bold"}
 
@@ -35,61 +36,84 @@ def plot_clusters(
     ground = Ground(places.lon[places.located], places.lat[places.located])
     colors, centers = cluster_colors(clusters), ground.project(*table[["lon", "lat"]].to_numpy().T)
 
-    _draw_points(ax, labelled, ground, colors)
+    shades = _shades(clusters)
+    _draw_points(ax, labelled, ground, colors, shades)
+    if "p_value" in table:
+        _draw_circles(ax, table, "radius_m", ground, colors)
+    elif "service_radius_m" in table and clusters.run.travel_unit is None:
+        _draw_circles(ax, table.head(len(clusters)), "service_radius_m", ground, colors)
     fixed = table["fixed"].to_numpy(bool) if "fixed" in table else np.zeros(len(table), bool)
     marks = _draw_centers(ax, centers, fixed, "Site" if is_plan(clusters) else "Centre")
-    if "p_value" in table:
-        _draw_circles(ax, table, ground, colors)
     if representatives is not None:
         xy = ground.project(*locate(representatives)[:2])
         marks.append(scatter(ax, xy, label="Representative", **_REPRESENTATIVE))
-    largest = np.argsort(-labelled.counts, kind="stable")[:_MOST_IN_LEGEND]
+    largest = np.sort(np.argsort(-labelled.counts, kind="stable")[:_MOST_IN_LEGEND])
     if len(clusters) > len(PALETTE):  # Colours repeat, so the legend alone would not tell.
         for c in largest:
             ax.annotate(literal(labelled.ids[c]), centers[c], (5, 4), **_NUMBER)
             is_numbered = names[c].endswith(f" {labelled.ids[c]}")
             names[c] = names[c] if is_numbered else f"{labelled.ids[c]}: {names[c]}"
     ground.dress(ax)
-    lines = " · ".join(headline(clusters)), describe_run(clusters.run.record)
-    ax.set_title(
-        literal("\n".join(fill(line, _TITLE_WIDTH) for line in lines if line)), size="medium"
-    )
+    ax.set_title(literal(_title(clusters)), size="medium")
     if legend:
-        entries = [(PALETTE[colors[c]], f"{names[c]} ({labelled.counts[c]:,})") for c in largest]
+        entries = [(PALETTE[colors[c]], f"{names[c]} ({_figures(table.iloc[c])})") for c in largest]
         if len(clusters) > largest.size:
             entries.append(("none", f"and {len(clusters) - largest.size:,} more"))
         if n_outside := np.count_nonzero(labelled.codes == NOISE):
             entries.append((NOISE_COLOR, f"{outside_name(clusters)} ({n_outside:,})"))
+        if (shades < _SHADES.size - 1).any():
+            entries.append(("none", "Paler: a weaker member"))
         _add_legend(ax, entries, marks)
     return ax
 
 
-def _draw_circles(ax: "Axes", table: pd.DataFrame, ground: Ground, colors: Ints) -> None:
-    """Each hot spot's circle, with its relative risk and p-value."""
-    turn = np.exp(2j * np.pi * np.linspace(0, 1, 97))
-    for spot, color in zip(table.itertuples(), colors, strict=True):
-        center = sphere.unit_vectors(np.array([spot.lon]), np.array([spot.lat]))
-        chord_m = np.sqrt(sphere.to_chord_sq(spot.radius_m)) * sphere.EARTH_RADIUS_M
-        rim = sphere.from_plane(
-            chord_m * np.c_[turn.real, turn.imag], center, np.zeros(turn.size, int)
-        )
-        xy = ground.project(*sphere.lon_lat(rim))
-        ax.plot(*xy.T, color=PALETTE[color], linewidth=1.2)
-        text = f"risk ×{spot.relative_risk:.2g}, p = {spot.p_value:.2g}"
-        ax.annotate(text, xy[xy[:, 1].argmax()], (0, 3), ha="center", **_NUMBER)
+def _title(clusters: Clusters) -> str:
+    """The headline, with lines broken between its phrases, and then the run."""
+    unbroken = " · ".join(phrase.replace(" ", "\xa0") for phrase in headline(clusters))
+    lines = unbroken, describe_run(clusters.run.record)
+    return "\n".join(fill(line, _TITLE_WIDTH) for line in lines if line).replace("\xa0", " ")
 
 
-def _draw_points(ax: "Axes", labelled: Labelled, ground: Ground, colors: Ints) -> None:
+def _figures(row: pd.Series) -> str:
+    """What the legend says of a cluster."""
+    if "p_value" not in row:
+        return f"{row['n']:,}"
+    return f"{row['n']:,}; risk ×{row['relative_risk']:.2g}, p = {row['p_value']:.2g}"
+
+
+def _shades(clusters: Clusters) -> Ints:
+    """Each member's place in `_SHADES`. A plan serves its rows in full."""
+    members, probability = clusters.labelled.members, clusters.run.numbers("probability")
+    if probability is None or is_plan(clusters):
+        return np.full(members.size, _SHADES.size - 1)
+    strength = np.nan_to_num(probability[members], nan=1)
+    return (strength * _SHADES.size).clip(0, _SHADES.size - 1).astype(int)
+
+
+def _draw_circles(
+    ax: "Axes", table: pd.DataFrame, radius: str, ground: Ground, colors: Ints
+) -> None:
+    """A circle on the globe around each row of a summary."""
+    from matplotlib.collections import LineCollection
+
+    centers = sphere.unit_vectors(table["lon"].to_numpy(), table["lat"].to_numpy())
+    chords_m = np.sqrt(sphere.to_chord_sq(table[radius].to_numpy())) * sphere.EARTH_RADIUS_M
+    offsets = np.outer(chords_m, _TURN).ravel()
+    owners = np.arange(len(table)).repeat(_TURN.size)
+    points = sphere.from_plane(np.c_[offsets.real, offsets.imag], centers, owners)
+    rims = ground.project(*sphere.lon_lat(points)).reshape(-1, _TURN.size, 2)
+    ax.add_collection(LineCollection(list(rims), colors=[PALETTE[c] for c in colors], lw=1))
+
+
+def _draw_points(
+    ax: "Axes", labelled: Labelled, ground: Ground, colors: Ints, shades: Ints
+) -> None:
     """One ink at a time, which matplotlib draws many times faster than a colour for each."""
     places, members, size = labelled.places, labelled.members, labelled.codes.size
     dots = {"s": np.clip(20_000 / (size + 1), 0.5, 16), "lw": 0, "rasterized": size > 20_000}
     if (noise := places.located & (labelled.codes < 0)).any():
         xy = ground.project(places.lon[noise], places.lat[noise])
         scatter(ax, xy, color=NOISE_COLOR, alpha=0.6, **dots)
-    strength = np.ones(members.size)
-    if (probability := labelled.run.numbers("probability")) is not None:
-        strength = np.nan_to_num(probability[members], nan=1)
-    shades = (strength * _SHADES.size).clip(0, _SHADES.size - 1).astype(int)
     inks = shades * len(PALETTE) + colors[labelled.member_codes]
     xy = ground.project(places.lon[members], places.lat[members])
     for ink in np.unique(inks):
