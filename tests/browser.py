@@ -1,29 +1,43 @@
-"""A real browser with no network."""
+"""Real browsers that reach no server but this machine's own."""
 
 import io
 import os
 import re
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import matplotlib.image
 import numpy as np
 
-_FLAGS = [
+_CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-_MAPS = """Object.keys(window)
+_OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
+MAPS = """Object.keys(window)
     .filter(name => name.startsWith('map_') && window[name] instanceof L.Map)
     .map(name => window[name])"""
 
 
 def find_chromium():
-    names = os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"
-    return next(filter(None, map(shutil.which, names)), None)
+    return _find("CHROMIUM", "chromium", "chromium-browser", "google-chrome")
+
+
+def find_firefox():
+    return _find("FIREFOX", "firefox-esr", "firefox")
+
+
+def _find(variable, *names):
+    return next(filter(None, map(shutil.which, [os.environ.get(variable, ""), *names])), None)
+
+
+def pixels_of(png):
+    return np.rint(255 * matplotlib.image.imread(io.BytesIO(png))[:, :, :3]).astype(np.uint8)
 
 
 @contextmanager
@@ -31,47 +45,88 @@ def chromium():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium(), args=_FLAGS)
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=_CHROMIUM_FLAGS)
 
 
 class Tab:
-    def __init__(self, browser, path, size=(1200, 800), **options):
+    """A page from a path or an address. Requests to the outside are noted, and go no further."""
+
+    def __init__(
+        self, browser, source, size=(1200, 800), *, ready=".geocluster-panel", script="", **options
+    ):
         self.page = page = browser.new_page(
             viewport={"width": size[0], "height": size[1]}, **options
         )
         self.errors, self.requests = [], []
         page.on("pageerror", lambda error: self.errors.append(str(error)))
-        page.on(
-            "console",
-            lambda message: (
-                message.type == "error"
-                and "net::ERR" not in message.text
-                and self.errors.append(message.text)
-            ),
-        )
-        page.route(
-            re.compile("^https?:"),
-            lambda route: (self.requests.append(route.request.url), route.abort()),
-        )
-        page.goto(path.resolve().as_uri())
-        page.frames[-1].wait_for_selector(".leaflet-control-layers", timeout=20_000)
+        page.on("console", self._note_error)
+        page.route(_OUTSIDE, lambda route: (self.requests.append(route.request.url), route.abort()))
+        if script:
+            page.add_init_script(script)
+        address = source.resolve().as_uri() if isinstance(source, Path) else source
+        page.goto(address, wait_until="domcontentloaded")
+        page.wait_for_selector(ready, timeout=20_000)
+
+    def _note_error(self, message):
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            self.errors.append(message.text)
 
     def on_map(self, script):
-        return self.page.evaluate(f"(map => {script})({_MAPS}[0])")
+        return self.page.evaluate(f"(map => {script})({MAPS}[0])")
+
+    def go_to(self, place, zoom):
+        self.on_map(f"void map.setView([{place[1]}, {place[0]}], {zoom}, {{animate: false}})")
 
     def position(self, place):
-        point = self.on_map(f"map.latLngToContainerPoint([{place[1]}, {place[0]}])")
-        return point["x"], point["y"]
+        """In pixels. As in Leaflet, longitudes past 180 are in the next copy of the world."""
+        return tuple(
+            self.on_map(f"Object.values(map.latLngToContainerPoint([{place[1]}, {place[0]}]))")
+        )
+
+    def shows(self, *places):
+        """Whether all are on the screen, with no panel or control over them."""
+        is_bare = "([x, y]) => document.elementFromPoint(x, y)?.matches('.leaflet-container')"
+        return all(self.page.evaluate(is_bare, list(self.position(own))) for own in places)
+
+    def pixels_at(self, place, reach):
+        """The square of red, green and blue values that reaches so far around a place."""
+        x, y = self.position(place)
+        clip = {"x": x - reach, "y": y - reach, "width": 2 * reach + 1, "height": 2 * reach + 1}
+        return pixels_of(self.page.screenshot(clip=clip))
 
     def color_at(self, place):
-        x, y = self.position(place)
-        return np.rint(255 * matplotlib.image.imread(io.BytesIO(self.page.screenshot()))[y, x, :3])
+        return "#" + self.pixels_at(place, 0).tobytes().hex()
+
+    def texts(self, kind):
+        """Of each visible element with the class `geocluster-<kind>`, with single spaces."""
+        found = self.page.locator(f".geocluster-{kind}:visible").all_inner_texts()
+        return [" ".join(text.split()) for text in found]
+
+    def card(self):
+        return "".join(self.texts("page"))
 
     def hover(self, place):
         self.page.mouse.move(*self.position(place))
-        return self.page.locator(".geocluster-tip").last.text_content()
+        return self.card()
+
+    def click(self, place):
+        self.page.mouse.click(*self.position(place))
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name).first.click()
+
+    def search(self, text):
+        self.page.get_by_role("searchbox").clear()
+        self.page.keyboard.type(text)
+        return self.texts("name")
+
+    def switches(self):
+        return [
+            text.strip()
+            for text in self.page.locator(".leaflet-control-layers label").all_text_contents()
+        ]
 
     def toggle(self, title):
         self.page.hover(".leaflet-control-layers")
-        self.page.get_by_label(title, exact=True).click()
-        self.page.mouse.move(5, 400)
+        self.page.locator(".leaflet-control-layers").get_by_label(title, exact=True).click()
+        self.page.mouse.move(15, 15)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...analysis.colors import NOISE_COLOR, PALETTE
+from ...analysis.colors import PALETTE
 from ...core.runtime.arrays import Ints
 from .fields import Field
 
 _RAMP = ("#e8c916", "#86c943", "#2fae7c", "#21838e", "#39568c", "#440f5f")
 """Along viridis, from light to dark, with its yellow deepened to show on a pale map."""
-_OTHER_COLOR = "#4d4d4d"
+_OTHER_COLOR, _MISSING_COLOR = "#858585", "#c4c4c4"
 
 
 class Coloring(NamedTuple):
@@ -30,11 +30,13 @@ def coloring(column: pd.Series) -> Coloring:
     if (found.classes >= 0).all():
         return found
     classes = np.where(found.classes < 0, len(found.colors), found.classes)
-    return Coloring(classes, [*found.colors, NOISE_COLOR], [*found.labels, "No value"], found.field)
+    return Coloring(
+        classes, [*found.colors, _MISSING_COLOR], [*found.labels, "No value"], found.field
+    )
 
 
 def _by_kind(column: pd.Series) -> Coloring:
-    """The commonest values have a hue each, and the rest share a dark grey."""
+    """The commonest values have a hue each, and the rest share a grey."""
     field = Field.of_values(column.name, column)
     counts = np.bincount(field.codes[field.codes >= 0], minlength=len(field.texts))
     commonest = np.lexsort((np.array(field.texts, object), -counts))[: len(PALETTE)]
@@ -77,13 +79,13 @@ def _written(values: pd.Series) -> list[str]:
     if values.dtype.kind not in "iuf":
         field = Field.of_values("", values)
         return [field.texts[code] for code in field.codes]
+    comma = "," if values.abs().max() >= 10_000 else ""  # Years have none.
     for digits in range(3, 18):
-        texts = [_rounded(value, digits) for value in values.tolist()]
+        texts = [_rounded(value, digits, comma) for value in values.tolist()]
         if len(set(texts)) == values.nunique():
             break
     return texts
 
 
-def _rounded(value: float, digits: int) -> str:
-    style = ".0f" if abs(value) >= 10 ** (digits - 1) else f".{digits}g"
-    return format(value, style if abs(value) < 10_000 else f",{style}")  # A year has no comma.
+def _rounded(value: float, digits: int, comma: str) -> str:
+    return format(value, comma + (".0f" if abs(value) >= 10 ** (digits - 1) else f".{digits}g"))

@@ -50,6 +50,7 @@ class Key:
             self.add_part("noise", outside[0], noise)
             text = " or ".join(outside).capitalize()
             if rows.coloring is None:
+                text = text.replace("Noise", "Noise (in no cluster)")
                 self.add_line("noise", "dot", text, NOISE_COLOR)
             else:
                 self.add_line("noise", "smallDot", f"Smaller: {text.lower()}")

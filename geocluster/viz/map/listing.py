@@ -13,6 +13,7 @@ from ...analysis.summary import group_heading
 from ...core.runtime.arrays import NO_LOCATION, NOISE, Floats, Ints
 from ...units import METRES_PER
 from ...wording import amount, length, percent
+from .evidence import write_risk
 from .fields import Field
 from .packing import Content
 
@@ -73,10 +74,6 @@ def listing(clusters: Clusters, summary: pd.DataFrame, kind: str, units: str) ->
     )
 
 
-def write_risk(risk: float) -> str:
-    return f"×{amount(risk)}" if np.isfinite(risk) else "×∞"
-
-
 def _with_outsiders(clusters: Clusters, summary: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
     """The summary with a line for noise and one for rows with no label, and each row's line."""
     labelled, weight = clusters.labelled, clusters.weight_name
@@ -125,7 +122,7 @@ def _figures(clusters: Clusters, table: pd.DataFrame, kind: str, units: str) -> 
         }
     elif "p_value" in table:
         evidence: dict[str, tuple[str, Callable[[float], str]]] = {
-            "cases": ("Cases", amount),
+            "cases": ("Observed", amount),
             "expected": ("Expected", amount),
             "relative_risk": ("Relative risk", write_risk),
             "p_value": ("p‑value", amount),
@@ -155,8 +152,6 @@ def _identities(clusters: Clusters, summary: pd.DataFrame, n_entries: int) -> li
     columns = {key: summary[group_heading(key)] for key in clusters.run.by}
     columns["Latitude, longitude"] = pd.Series([f"{lat:.5f}, {lon:.5f}" for lat, lon in places])
     columns["Id"] = summary.index.to_series()
-    if "site" in summary:
-        columns["Label in its table"] = summary["site"]
     fields = [Field.of_values(heading, column) for heading, column in columns.items()]
     outside = np.full(n_entries - len(summary), -1)
     return [field._replace(codes=np.append(field.codes, outside)) for field in fields]

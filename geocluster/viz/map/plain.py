@@ -9,12 +9,13 @@ _MOST_LINES = 200
 
 def plain_section(scene: Scene) -> str:
     words = scene.words
-    notes = filter(None, [words.details, *words.credits])
+    lead, *rest = map(escape, words.headline)
+    notes = filter(None, [words.explanation, words.details, *words.credits])
     return "\n".join(
         [
             '<section class="geocluster-plain">',
             f"<h1>{escape(words.title)}</h1>",
-            f"<p><b>{escape(' · '.join(words.headline))}</b></p>",
+            f"<p><b>{lead}</b><br>{' · '.join(rest)}</p>",
             '<p class="geocluster-advice">To see the map, save this file and open it in a browser, '
             "such as a recent Chrome, Edge, Firefox or Safari, with JavaScript on.</p>",
             _table(scene),

@@ -13,11 +13,11 @@ from ...analysis.names import kind_of_cluster
 from ...analysis.summary import summary
 from ...core.runtime.threads import stage
 from ...errors import GeoclusterError
-from ...wording import amount
+from .evidence import explain_evidence, notes_on_spots
 from .groups import groups_of
 from .key import Key
 from .layers import layers_of
-from .listing import Listing, listing, write_risk
+from .listing import Listing, listing
 from .look import MAX_CLUSTERS, Look, check_drawable
 from .packing import WORLD, Content, mercator
 from .rows import rows_of
@@ -31,6 +31,8 @@ _MAJOR_SHARE = 0.05
 class Words(NamedTuple):
     title: str
     headline: list[str]
+    explanation: str
+    """Of figures that a reader may not know."""
     details: str
     credits: list[str]
 
@@ -84,6 +86,7 @@ def _words(clusters: Clusters, look: Look, kind: str, attribution: str | None) -
     return Words(
         title=f"{kind.capitalize()}s" if look.title is None else str(look.title),
         headline=headline(clusters, look.units),
+        explanation=explain_evidence(clusters),
         details=describe_run(record),
         credits=list(dict.fromkeys(filter(None, [attribution, *credits]))),
     )
@@ -94,10 +97,7 @@ def _marks(clusters: Clusters, table: pd.DataFrame, entries: Listing, color: str
     x, y = mercator(table["lon"].to_numpy(float), table["lat"].to_numpy(float))
     colors = np.full(len(entries.names), len(PALETTE))
     colors[: len(clusters)] = cluster_colors(clusters)
-    loads, notes = entries.loads[: len(table)], None
-    if "p_value" in table:
-        tests = table[["relative_risk", "p_value"]].to_numpy(float)
-        notes = [f"risk {write_risk(risk)}, p = {amount(p)}" for risk, p in tests]
+    loads, notes = entries.loads[: len(table)], notes_on_spots(table)
     return {
         "x": x % WORLD,
         "y": y,
@@ -128,7 +128,8 @@ def _shapes(clusters: Clusters, table: pd.DataFrame, look: Look, key: Key) -> Co
         key.add_line("outlines", "outline", f"Outline of {whose}")
     if look.flows:
         key.add_part("flows", "Flows")
-        key.add_line("flows", "flow", "From a row to its site")
+        end = "site" if plans.is_plan(clusters) else "centre"
+        key.add_line("flows", "flow", f"From a row to its {end}")
     if look.roads is not None:
         places = clusters.labelled.places
         lon = np.append(places.lon[places.located], table["lon"])

@@ -37,3 +37,21 @@ function joined(box, other) {
   if (isEmpty(box) || isEmpty(other)) return isEmpty(box) ? other : box;
   return beside(other, box).map((edge, side) => (side < 2 ? Math.min : Math.max)(edge, box[side]));
 }
+
+/** The largest parts of an area that an obstacle leaves, one on each side of it. */
+function boxesAround(obstacle, area) {
+  const [left, top, right, bottom] = area;
+  if (obstacle[0] >= right || obstacle[2] <= left || obstacle[1] >= bottom || obstacle[3] <= top) return [area];
+  const sides = [
+    [left, top, obstacle[0], bottom],
+    [obstacle[2], top, right, bottom],
+    [left, top, right, obstacle[1]],
+    [left, obstacle[3], right, bottom],
+  ];
+  return sides.filter((side) => widthOf(side) > 0 && heightOf(side) > 0);
+}
+
+/** Where a box's corner goes for it to stand right of a point, left of it, above and below. */
+function sidesOfPoint(width, height, gap) {
+  return [[gap, -height / 2], [-gap - width, -height / 2], [-width / 2, -gap - height], [-width / 2, gap]];
+}

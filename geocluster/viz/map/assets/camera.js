@@ -32,14 +32,22 @@ class Camera {
     return Math.min(...this.freeAreas().map(heightOf));
   }
 
-  /** The free area in which a box of map units is largest, and the zoom at which it fills that. */
+  /** The largest boxes that the controls leave too, unless those fill a tiny map. */
+  clearAreas() {
+    const around = (areas, control) => areas.flatMap((area) => boxesAround(control, area));
+    const areas = this.covered().reduce(around, this.freeAreas());
+    return areas.length ? areas : this.freeAreas();
+  }
+
+  /** The clear area in which a box of map units is largest, and the zoom at which it fills that. */
   bestFit(box) {
-    const fits = this.freeAreas().map((area) => {
-      const inner = padded(area, -Math.min(36, Math.min(widthOf(area), heightOf(area)) / 14));
+    const fits = this.clearAreas().map((area) => {
+      const inner = padded(area, -Math.min(30, Math.min(widthOf(area), heightOf(area)) / 20));
       const scale = Math.min(widthOf(inner) / widthOf(box), heightOf(inner) / heightOf(box));
       return { area, zoom: Math.min(CLOSEST_FIT_ZOOM, Math.log2((scale * WORLD) / 256)) };
     });
-    return fits.reduce((best, fit) => (fit.zoom > best.zoom ? fit : best));
+    const roomOf = ({ area }) => widthOf(area) * heightOf(area);
+    return fits.sort((a, b) => b.zoom - a.zoom || roomOf(b) - roomOf(a))[0];
   }
 
   frame(box) {
@@ -61,6 +69,11 @@ class Camera {
   /** Pan to a place, unless it is in sight. */
   reveal(place) {
     if (!this.shows(boxAt(place.x, place.y))) this.put(place, this.freeAreas()[0], this.map.getZoom());
+  }
+
+  countUnseen(rows) {
+    const view = new View(this.map);
+    return rows.countUnseen(view, view.boxOf(this.boxOnScreen(this.panel.box)));
   }
 
   /** Whether some copy of a box is wholly clear of the panel. */

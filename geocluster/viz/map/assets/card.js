@@ -11,6 +11,7 @@ class Card {
     this.viewer = viewer;
     this.box = shield(element("div", "card", viewer.map.getContainer()));
     Object.assign(this.box, { hidden: true, tabIndex: -1, role: "dialog", ariaLabel: "About this place" });
+    this.ring = element("div", "ring", viewer.map.getContainer()); // card.css shows it with the card.
     button("close", this.box, "×", () => this.close()).ariaLabel = "Close";
     this.page = Object.assign(element("div", "page", this.box), { ariaLive: "polite" });
     this.hint = element("div", "hint", this.box);
@@ -43,7 +44,9 @@ class Card {
   }
 
   close() {
-    if (this.box.contains(document.activeElement)) this.opener?.focus({ preventScroll: true });
+    // On a small screen the panel has folded over the opener since.
+    const opener = this.opener?.offsetParent ? this.opener : this.viewer.panel.header;
+    if (this.box.contains(document.activeElement)) opener.focus({ preventScroll: true });
     Object.assign(this, { subject: null, isPinned: false, opener: null });
     this.box.hidden = true;
   }
@@ -104,6 +107,7 @@ class Card {
     const at = L.point(view.x(place.x + shift), view.y(place.y));
     box.hidden = !holds(padded([0, 0, view.width, view.height], CARD_GAP_PX), at.x, at.y);
     if (box.hidden) return;
+    Object.assign(this.ring, { hidden: !this.subject.isOfPoint }).style.translate = `${at.x}px ${at.y}px`;
     const areas = viewer.camera.freeAreas().map((area) => padded(area, -CARD_EDGE_PX));
     const area = areas.find((own) => holds(padded(own, CARD_GAP_PX), at.x, at.y)) ?? areas[0];
     Object.assign(box.style, { maxWidth: `${Math.min(300, widthOf(area))}px`, maxHeight: `${heightOf(area)}px` });
@@ -115,8 +119,7 @@ class Card {
 /** Where to put a card within an area: on the first side of a point from which it leaves that clear. */
 function cornerBeside(at, width, height, area) {
   const gap = CARD_GAP_PX;
-  const sides = [[gap, -height / 2], [-gap - width, -height / 2], [-width / 2, -gap - height], [-width / 2, gap]];
-  const fitted = sides.map(([dx, dy]) => [
+  const fitted = sidesOfPoint(width, height, gap).map(([dx, dy]) => [
     Math.max(area[0], Math.min(at.x + dx, area[2] - width)),
     Math.max(area[1], Math.min(at.y + dy, area[3] - height)),
   ]);

@@ -6,12 +6,18 @@ const LAST_COAST_ZOOM = 9.5; // Closer in, this coastline would be kilometres fr
 /** By rank, with ferries at 0: the colour, the width at zoom 15, and the zoom from which they show. */
 const STREET_STYLES = [
   ["#c5d6e3", 1.2, 0],
-  ["#c2bfb6", 3.4, 0],
-  ["#c9c6be", 2.8, 0],
-  ["#d1cfc8", 2.2, 8],
-  ["#dad9d3", 1.6, 10],
-  ["#e2e1dc", 0.9, 12.5],
+  ["#b5b1a6", 3.4, 0],
+  ["#bdb9af", 2.8, 0],
+  ["#c6c3ba", 2.2, 8],
+  ["#cfcdc5", 1.6, 10],
+  ["#dbdad4", 0.9, 12.5],
 ];
+
+function addLand(map, shapes) {
+  const [land, lakes] = [new Paths(shapes.land), new Paths(shapes.lakes)];
+  const paint = (context, view) => paintLand(context, view, { land, lakes });
+  new CanvasLayer(paneOf(map, "geoclusterLand", 150), paint, { attribution: "Land: Natural Earth" }).addTo(map);
+}
 
 function paintLand(context, view, { land, lakes }) {
   context.fillStyle = view.zoom > LAST_COAST_ZOOM ? LAND : SEA;

@@ -102,8 +102,11 @@ function entryLine(line, result, entry, viewer) {
   const label = nameCell(row, clusters.idle[entry] ? result.symbolOf(entry) : "dot", result.colorOf(entry), clusters.names[entry], result.form);
   label.ariaExpanded = "false";
   const tags = [clusters.fixed[entry] && clusters.fixed.includes(0) && "existing", clusters.idle[entry] && "serves nobody"];
+  if (result.group === null && result.isCluster(entry)) tags.push(scene.groups?.names[scene.groups.ofCluster[entry]]);
   for (const tag of tags.filter(Boolean)) label.lastChild.append(" ", element("span", "tag", null, tag));
-  for (const column of scene.list.columns) element("td", "figure", row, textOf(column, entry) ?? "");
+  const figures = scene.list.columns.map((column) => textOf(column, entry) ?? "");
+  if (figures.some(Boolean)) figures.forEach((figure) => element("td", "figure", row, figure));
+  else label.parentNode.colSpan = figures.length + 1;
   row.onclick = () => viewer.open(result, entry === result.chosen ? null : entry);
   if (scene.list.bars.codes[entry] >= 0) barLine(line, result, entry).onclick = row.onclick;
   return line;
@@ -122,13 +125,13 @@ function barLine(line, result, entry) {
 function factsLine(line, result, viewer) {
   const cell = Object.assign(wideCell(line), { className: "geocluster-opened" });
   factTable(cell, knownFacts(result.scene.list.facts, result.chosen));
-  const rows = result.rows.of(result.chosen);
-  if (rows.length) button("link", cell, "Go through its rows", () => viewer.tour(result, rows));
+  const entry = result.chosen;
+  if (result.rows.of(entry).length) button("link", cell, "Go through its rows", () => viewer.tourEntry(result, entry));
   return line.lastChild;
 }
 
 function wideCell(line) {
-  return Object.assign(element("td", "", element("tr", "", line)), { colSpan: line.firstChild.children.length });
+  return Object.assign(element("td", "", element("tr", "", line)), { colSpan: line.parentNode.tHead.firstChild.children.length });
 }
 
 /** Unlike scrollIntoView, this leaves a page or notebook around the map where it is. */

@@ -33,10 +33,8 @@ async function start(map, { results, ground, findUsersSwitch }) {
   }
 }
 
-function addGroundTo(map, { shapes, units }) {
-  const [land, lakes] = [new Paths(shapes.land), new Paths(shapes.lakes)];
-  const paint = (context, view) => paintLand(context, view, { land, lakes });
-  new CanvasLayer(paneOf(map, "geoclusterLand", 150), paint, { attribution: "Land: Natural Earth" }).addTo(map);
+function addControls(map, units) {
+  map.attributionControl.setPrefix(false); // On a phone, the credits that are owed need its room.
   L.control.zoom({ position: "topright" }).addTo(map);
   L.control.scale({ metric: units === "km", imperial: units === "mi" }).addTo(map);
 }

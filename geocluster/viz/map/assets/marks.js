@@ -7,7 +7,10 @@ const PX_PER_LABEL = 25000;
 const FONT = '-apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
 
 /** Up to this many, marks are full size and all drawn. Past it they are small, and thinned out. */
-const [MOST_CROSSES, MOST_SITES, MOST_POINTS] = [100, 300, 20000];
+const [MOST_SITES, MOST_POINTS] = [300, 20000];
+
+/** The same for crosses, which a small screen has room for fewer of. */
+const PX_PER_CROSS = 12000;
 
 /** Remembers which parts of the screen are taken, so that nothing piles up or is cut off. */
 class Room {
@@ -41,7 +44,7 @@ function paintMarks(context, view, results, covered) {
   const room = new Room(view);
   covered.forEach((box) => room.take(box));
   const front = results.at(-1);
-  const clusterMarks = results.map((result) => marksOfClusters(view, result));
+  const clusterMarks = results.map((result) => marksOfClusters(view, result, result === front));
   const ownMarks = results.flatMap((result) => result.shownOverlays.flatMap((own) => marksOfOverlay(view, own)));
   const marks = [...clusterMarks.reverse().flat(), ...ownMarks];
   const painted = marks.filter((mark) => mark.symbol);
@@ -71,16 +74,18 @@ function marksAt(view, { x, y }, chosen) {
 }
 
 /** The open cluster first, and then the largest. */
-function marksOfClusters(view, result) {
+function marksOfClusters(view, result, isFront) {
   const { names, notes, areSites } = result.clusters;
   const rankOf = (mark) => (mark.index === result.chosen ? -1 : result.rankOf[mark.index]);
   const marks = marksAt(view, result.clusters, result.shownClusters).sort((a, b) => rankOf(a) - rankOf(b));
-  const isCrowded = marks.length > (areSites ? MOST_SITES : MOST_CROSSES);
+  const isCrowded = marks.length > (areSites ? MOST_SITES : (view.width * view.height) / PX_PER_CROSS);
   const size = isCrowded ? 4.5 : marks.length > 40 && areSites ? 5.5 : 7;
   return marks.map((mark) => {
-    const [entry, symbol] = [mark.index, result.show.centroids && result.symbolOf(mark.index)];
+    const [entry, symbol] = [mark.index, result.showsCenters(isFront) && result.symbolOf(mark.index)];
     const look = { symbol, color: result.colorOf(entry), size, isCrowded, spacing: areSites ? 3 : 12 };
-    return Object.assign(mark, look, { lines: [names[entry], notes?.[entry]], result, entry });
+    // A hot spot's label goes beside its circle, where it hides none of the rows that it tells of.
+    const radius = notes && result.show.reach ? (widthOf(result.reach.boxOf(entry)) * view.scale) / 2 : 0;
+    return Object.assign(mark, look, { lines: [names[entry], notes?.[entry]], radius, result, entry });
   });
 }
 
@@ -106,8 +111,9 @@ function placeLabels(context, room, marks, most) {
     if (labels.length >= most) break;
     const lines = mark.lines.filter(Boolean).map(shortened);
     const width = Math.max(...lines.map((line, i) => useFont(context, mark, i).measureText(line).width));
-    const [height, gap] = [LINE_PX * lines.length, mark.size + CELL_PX];
-    const sides = [[gap, -height / 2], [-gap - width, -height / 2], [-width / 2, -gap - height], [-width / 2, gap]];
+    const height = LINE_PX * lines.length;
+    const gaps = mark.radius > mark.size ? [mark.radius, mark.size] : [mark.size];
+    const sides = gaps.flatMap((gap) => sidesOfPoint(width, height, gap + CELL_PX));
     if (mark.span > width) sides.unshift([-width / 2, -height / 2]);
     const boxes = sides.map(([dx, dy]) => [mark.x + dx, mark.y + dy, mark.x + dx + width, mark.y + dy + height]);
     const box = boxes.find((own) => room.claim(own));
@@ -133,7 +139,7 @@ function useFont(context, mark, line) {
 function paintLabel(context, { mark, lines, box }) {
   lines.forEach((text, line) => {
     const at = [box[0], box[1] + (line + 0.5) * LINE_PX];
-    Object.assign(useFont(context, mark, line), { fillStyle: mark.ink ?? INK, strokeStyle: `${PAPER}e6`, lineWidth: 3.5 });
+    Object.assign(useFont(context, mark, line), { fillStyle: mark.ink ?? INK, strokeStyle: `${PAPER}f2`, lineWidth: 4.5 });
     context.strokeText(text, ...at);
     context.fillText(text, ...at);
   });

@@ -53,11 +53,11 @@ function coreOf(xs, ys, middle) {
   return core;
 }
 
-/** Most rows, every major cluster, and the sites and the user's points that are near, with areas whole. */
+/** Most rows, every major cluster, and the sites and the user's features that are near, with areas whole. */
 function firstBox(result) {
   const { rows, clusters } = result;
   const most = boxAround(rows, rows.shown, true);
-  const near = isEmpty(most) ? null : padded(most, sizeOf(most) / 3);
+  const near = isEmpty(most) ? null : padded(most, sizeOf(most) / 2);
   const isNear = (box) => !near || holdsBox(near, beside(box, near));
   let box = most;
   for (const cluster of result.shownClusters) {
@@ -65,8 +65,11 @@ function firstBox(result) {
     const isWanted = clusters.major[cluster] || (clusters.areSites && isNear(center));
     if (isWanted) box = joined(box, result.siteBox(cluster));
   }
-  for (const { points } of result.overlays) {
-    points.x.forEach((x, i) => isNear(boxAt(x, points.y[i])) && (box = joined(box, boxAt(x, points.y[i]))));
+  for (const overlay of result.overlays) {
+    for (const feature of overlay.features) {
+      const own = overlay.boxOf(feature);
+      if (isNear(own)) box = joined(box, own);
+    }
   }
   return box;
 }

@@ -29,7 +29,11 @@ class Panel {
     const line = element("div", "find", this.body);
     this.search = Object.assign(element("input", "search", line), { type: "search", placeholder: "Search", ariaLabel: "Search" });
     this.search.oninput = () => this.writeList();
-    this.search.onkeydown = ({ key, isComposing }) => key === "Enter" && !isComposing && this.search.value.trim() && this.list.jump();
+    this.search.onkeydown = (event) => {
+      if (event.key !== "Enter" || event.isComposing || !this.search.value.trim()) return;
+      event.preventDefault(); // The key would go on to press whatever gets the focus.
+      this.list.jump();
+    };
     button("all", line, "Show all", () => this.viewer.showAll());
   }
 
@@ -71,9 +75,13 @@ class Panel {
     this.lead.textContent = result.scene.headline[0];
     this.writeTabs();
     this.writeAbout();
-    writeKey(this.key, result);
+    this.writeKey();
     this.writeList();
     this.makeRoom();
+  }
+
+  writeKey() {
+    writeKey(this.key, this.result, this.viewer.shownResults);
   }
 
   writeList() {
@@ -97,11 +105,12 @@ class Panel {
   }
 
   writeAbout() {
-    const { headline, details, groups } = this.result.scene;
+    const { headline, explanation, details, groups } = this.result.scene;
     const phrases = headline.slice(1);
     this.about.replaceChildren();
     // A plan has many things to say, and gives each a line.
     for (const line of phrases.length > 3 ? phrases : [phrases.join(" · ")]) element("p", "phrase", this.about, line);
+    if (explanation) element("p", "explanation", this.about, explanation);
     if (details) {
       const fold = element("details", "details", this.about);
       element("summary", "", fold, "Details");

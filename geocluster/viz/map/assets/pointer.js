@@ -65,7 +65,7 @@ function pointsNear(results, place, reach, tolerance) {
     for (const source of result.shownOverlays) {
       consider(source.points, source.allPoints, (point) => ({ source, indices: source.featuresAt(point) }));
     }
-    if (show.centroids) consider(clusters, result.shownClusters, (entry) => ({ result, entry }));
+    if (result.showsCenters(result === results.at(-1))) consider(clusters, result.shownClusters, (entry) => ({ result, entry }));
     if (show.points) consider(rows, rows.shown, (row) => ({ source: result, indices: rows.pileOf(row) }));
   }
   const least = Math.min(...found.map(({ distance }) => distance));
@@ -83,7 +83,7 @@ function subjectOf(points, nearX) {
   const counts = piles.map(({ source, indices }) => `${counted(indices.length, "row")}${piles.length > 1 ? ` of ${source.name}` : ""}`);
   const heading = piles.some(({ indices }) => indices.length > 1) && `${counts.join(", ")} at this place`;
   const { place } = points.find(({ source }) => source);
-  return { heading, count: items.length, describe: (i) => items[i](), placeOf: () => place, nearX };
+  return { heading, isOfPoint: true, count: items.length, describe: (i) => items[i](), placeOf: () => place, nearX };
 }
 
 /** Rows of which the map can say nothing different are one item, with their number. */

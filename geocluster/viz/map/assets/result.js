@@ -40,6 +40,11 @@ class Result {
     return this.overlays.filter(({ part }) => this.show[part]);
   }
 
+  /** Of a result at the back only sites show: its crosses would pass for those of the one in front. */
+  showsCenters(isFront) {
+    return this.show.centroids && (isFront || this.clusters.areSites);
+  }
+
   isCluster(entry) {
     return entry < this.rows.nClusters;
   }

@@ -30,11 +30,13 @@ class Rows {
     return this.shown.subarray(start, pileEnd(this, this.shown, start));
   }
 
-  /** How many shown rows lie in no copy of a box. */
-  countOutside(box) {
-    const middle = middleOf(box).x;
-    const isIn = (row) => holds(box, this.x[row] + turnsToward(this.x[row], middle), this.y[row]);
-    return this.shown.reduce((count, row) => count + !isIn(row), 0);
+  /** How many shown rows have no copy that is in a view and clear of a box that covers part of it. */
+  countUnseen(view, cover) {
+    const copies = view.copiesOf([0, 0, WORLD, WORLD]);
+    const isSeen = (x, y) => holds(view.box, x, y) && !holds(cover, x, y);
+    let count = 0;
+    for (const row of this.shown) count += !copies.some((shift) => isSeen(this.x[row] + shift, this.y[row]));
+    return count;
   }
 }
 

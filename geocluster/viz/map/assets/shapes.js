@@ -11,21 +11,22 @@ function paintResults(context, view, results) {
   for (const { streets, show } of results) if (show.streets) paintStreets(context, view, streets);
   for (const result of results) result.shownOverlays.forEach((overlay) => paintOverlay(context, view, overlay));
   for (const result of results) {
-    if (result.show.reach) paintAround(context, view, result, result.reach, result.scene.reach.symbol);
-    if (result.show.outlines) paintAround(context, view, result, result.outlines, "outline");
+    const styleOf = (symbol) => AREA_STYLES[result === results.at(-1) ? symbol : "behind"];
+    if (result.show.reach) paintAround(context, view, result, result.reach, styleOf(result.scene.reach.symbol));
+    if (result.show.outlines) paintAround(context, view, result, result.outlines, styleOf("outline"));
     if (result.show.flows) paintFlows(context, view, result);
   }
   for (const result of results) if (result.show.points) result.dots.paint(context, view);
 }
 
 /** An area for each cluster, in its colour. */
-function paintAround(context, view, result, paths, symbol) {
+function paintAround(context, view, result, paths, style) {
   paths.eachInSight(view, LEAST_AREA_PX, (shape, shift) => {
     if (!result.isInGroup(shape.owner)) return;
     const state = { isChosen: shape.owner === result.chosen, isVast: sizeOf(shape.box) * view.scale > VAST_PX };
     context.beginPath();
     paths.trace(context, view, shape, shift);
-    paintArea(context, AREA_STYLES[symbol], result.colorOf(shape.owner), state);
+    paintArea(context, style, result.colorOf(shape.owner), state);
   });
 }
 

@@ -11,6 +11,7 @@ const AREA_STYLES = {
   circle: { fill: "12", width: 1.3, dash: [5, 4] },
   catchment: { fill: "2b", width: 1.3, dash: [] },
   area: { fill: "12", width: 1.6, dash: [] },
+  behind: { fill: "00", width: 1.2, dash: [1, 4] },
 };
 
 /** Corners around the origin. With two radii they make a star. */

@@ -3,14 +3,17 @@
 /** A frame in a notebook has no address of its own, but it has its page's origin and referrer. */
 const hasWebAddress = () => /^https?:/.test(window.origin);
 
-/** Show the first, and return the names and layers to offer. */
-function addTiles(map, described) {
+/** The names and layers to offer. A user's own folium layer has shown itself already. */
+function baseLayers(map, described) {
   const usable = described.filter(({ needsAddress }) => !needsAddress || hasWebAddress());
   if (usable[0] !== described[0]) {
     map.attributionControl.addAttribution("OpenStreetMap sends no tiles to a page that is opened as a file");
   }
-  const bases = usable.map((tiles) => ({ name: tiles.name, layer: tiles.layer ?? tileLayer(map, tiles) }));
-  if (bases.length && !described[0].layer) bases[0].layer.addTo(map);
+  const bases = usable.map((tiles, i) => ({
+    name: tiles.name,
+    layer: tiles.layer ?? tileLayer(map, tiles),
+    isFirstShown: !i && !tiles.layer,
+  }));
   return bases.length ? [...bases, { name: "No tiles", layer: L.layerGroup() }] : [];
 }
 

@@ -9,12 +9,16 @@ class Viewer {
     this.card = new Card(this);
     this.panel.write(this.front);
     this.addNote();
+    const bases = ground ? baseLayers(map, ground.tiles) : [];
+    addSwitch(this, bases, usersSwitch);
+    if (ground) addControls(map, ground.units);
     if (ground?.fits) this.showOverview();
     // A frame that is hidden at first, as in a notebook's other tab, has no size to fit to yet.
     if (ground?.fits && !map.getSize().x) map.once("resize", () => this.showOverview());
 
-    addSwitch(this, ground ? addTiles(map, ground.tiles) : [], usersSwitch);
-    if (ground) addGroundTo(map, ground);
+    // Only now, so that nothing is fetched or painted for a view that nobody sees.
+    if (ground) addLand(map, ground.shapes);
+    bases.find(({ isFirstShown }) => isFirstShown)?.layer.addTo(map);
     const attribution = [...new Set(results.flatMap(({ scene }) => scene.credits))].map(escaped).join(", ");
     // Above the tiles, and below whatever the user adds.
     this.canvases = [
@@ -51,14 +55,19 @@ class Viewer {
   }
 
   showOverview() {
-    this.camera.frame(this.overviewBox());
-    this.isAtOverview = true;
-    this.countStrays();
+    const box = this.overviewBox();
+    const frame = () => {
+      this.camera.frame(box);
+      this.isAtOverview = true;
+      this.countStrays();
+    };
+    this.note.hidden = true;
+    frame();
+    if (!this.note.hidden) frame(); // The note takes room too.
   }
 
   countStrays() {
-    const { box } = new View(this.map);
-    const count = this.shownResults.reduce((sum, { rows }) => sum + rows.countOutside(box), 0);
+    const count = this.shownResults.reduce((sum, { rows }) => sum + this.camera.countUnseen(rows), 0);
     this.note.firstChild.textContent = `${counted(count, "row")} outside this view`;
     this.note.lastChild.textContent = count > 1 ? "Show them" : "Show it";
     this.note.hidden = !count || !this.isAtOverview;
@@ -83,6 +92,7 @@ class Viewer {
     if (entry !== null && panel.search.value && !panel.list.lines.has(entry)) panel.clearSearch();
     panel.setOpen(true);
     panel.list.markChosen();
+    panel.makeRoom(); // It has grown, and the camera keeps clear of the controls that it moves.
     if (entry !== null && (zooms || wasFolded)) this.camera.frame(result.entryBox(entry));
     this.redraw();
   }
@@ -97,10 +107,17 @@ class Viewer {
     this.tour(source, indices, first);
   }
 
+  tourEntry(result, entry) {
+    if (this.panel.isCompact) {
+      this.panel.setOpen(false); // The card needs the room.
+      this.camera.frame(result.entryBox(entry));
+    }
+    this.tour(result, result.rows.of(entry));
+  }
+
   tour(source, indices, first = 0) {
-    if (this.panel.isCompact) this.panel.setOpen(false); // The card needs the room.
     const [describe, placeOf] = [(i) => source.describe(indices[i]), (i) => source.placeOf(indices[i])];
-    this.card.present({ isTour: true, count: indices.length, first, describe, placeOf });
+    this.card.present({ isTour: true, isOfPoint: true, count: indices.length, first, describe, placeOf });
   }
 
   /** Years are compared in one view, but a group that lies elsewhere is gone to. */
@@ -110,7 +127,7 @@ class Viewer {
     this.card.close();
     this.panel.writeList();
     const { rows } = this.front;
-    const isUnseen = rows.countOutside(new View(this.map).box) === rows.shown.length;
+    const isUnseen = this.camera.countUnseen(rows) === rows.shown.length;
     if (isUnseen || (this.isAtOverview && !this.camera.suits(this.overviewBox()))) this.showOverview();
     this.countStrays();
     this.redraw();
@@ -125,7 +142,6 @@ class Viewer {
 
   showPart(result, part, shown) {
     result.showPart(part, shown);
-    writeKey(this.panel.key, this.front);
     this.panel.writeList();
     this.afterSwitching();
   }
@@ -136,6 +152,7 @@ class Viewer {
     this.card.close();
     if (front !== this.front) this.bringToFront(front);
     else this.redraw();
+    this.panel.writeKey();
     this.countStrays();
   }
 
