@@ -8,7 +8,7 @@ import psutil
 
 import geocluster
 
-from . import calls, distributed, growth, outputs, peers, roads, scan, siting
+from . import calls, distributed, growth, maps, outputs, peers, roads, scan, siting
 
 SUITES = {
     "hdbscan": peers.hdbscan,
@@ -23,7 +23,7 @@ SUITES = {
     "growth": growth.sizes,
     "threads": growth.threads,
     "startup": growth.startup,
-    "maps": outputs.maps,
+    "maps": maps.maps,
     "read": outputs.read,
     "excel": outputs.excel,
     "hotspots": scan.against_numpy,
