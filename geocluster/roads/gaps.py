@@ -6,6 +6,7 @@ import shapely
 
 from ..core.globe import sphere
 from ..core.runtime.arrays import Bools, Ints
+from ..core.runtime.threads import stage
 from ..errors import GeoclusterError, listed, warn
 from .pieces import connected
 from .ways import Ways
@@ -16,6 +17,7 @@ _MOST_APART = 0.2
 
 
 def check_lines_meet(ways: Ways, labels: pd.Index) -> None:
+    stage("Checking that the lines meet")
     apart = _stopping_short(ways)
     if not apart.any():
         return

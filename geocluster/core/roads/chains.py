@@ -18,6 +18,9 @@ from .graph import Graph, between, start_of
 from .heap import lowest, new_heap, pop, push
 from .lineup import Lineup
 
+_MOST_AT_ONCE = 500_000
+"""Junctions and places. With more, the search would keep Ctrl-C waiting."""
+
 
 class _Ground(NamedTuple):
     """The nearest place of each junction; and of each entry, among those on its tail's side."""
@@ -40,7 +43,8 @@ def chains(graph: Graph, lineup: Lineup, n_places: int, limit: float) -> Ints:
         heap = new_heap(2 * graph.darts.size)
         _connect(graph, lineup, runs, bounds, float(limit), ground, heap, parents, start, stop)
 
-    in_parallel(connect, lineup.n_groups, chunk=1 + lineup.n_groups // 64)
+    is_slow = graph.n_junctions + n_places > _MOST_AT_ONCE
+    in_parallel(connect, lineup.n_groups, chunk=1 + lineup.n_groups // 64, slow=is_slow)
     number_sets(parents)
     return parents
 

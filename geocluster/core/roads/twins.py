@@ -7,7 +7,6 @@ import numpy as np
 from ..globe.balltree import BallTree
 from ..globe.core_distance import CENTIMETRE_SQ
 from ..globe.locations import merge_locations
-from ..globe.piles import leaders
 from ..globe.within import first_within
 from ..runtime.arrays import Ints, Points
 from ..runtime.sorting import sort_order
@@ -24,7 +23,7 @@ class Twins(NamedTuple):
 
 def final_leaders(tree: BallTree) -> Ints:
     """The first location of each one's place, which steps of a centimetre lead to."""
-    leader = leaders(tree)
+    leader = same_place(tree, tree.points, tree.groups)
     while (leader != (above := leader[leader])).any():
         leader = above
     return leader

@@ -67,11 +67,7 @@ def _replace(
         for inward in range(first, after):
             origin, back, search = links[inward].other, links[inward].back, inward + 1
             n_arcs += (back < np.inf) + (links[inward].out < np.inf)
-            n_goals, farthest = 0, 0.0
-            for outward in range(first, after):
-                through = back + links[outward].out
-                if outward != inward and improve(goals, search, links[outward].other, through):
-                    n_goals, farthest = n_goals + 1, max(farthest, through)
+            n_goals, farthest = _mark_goals(rest, v, inward, goals, search)
             if n_goals == 0:
                 continue
             clear(heap)
@@ -87,6 +83,19 @@ def _replace(
                     size += 1
         growth[i] = (size - before) / max(n_arcs, 1)
     return size
+
+
+@inlined
+def _mark_goals(
+    rest: Remainder, v: int, inward: int, goals: Records, search: int
+) -> tuple[int, float]:
+    """Mark where one link leads on to through `v`. Returns how many, and the farthest."""
+    links, n_goals, farthest = rest.links, 0, 0.0
+    for outward in range(rest.starts[v], rest.starts[v + 1]):
+        through = links[inward].back + links[outward].out
+        if outward != inward and improve(goals, search, links[outward].other, through):
+            n_goals, farthest = n_goals + 1, max(farthest, through)
+    return n_goals, farthest
 
 
 @inlined
