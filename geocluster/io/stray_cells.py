@@ -1,37 +1,40 @@
 """Refuses a sheet whose few cells lie far apart. The reader would allocate all between."""
 
+import math
 import re
 import zipfile
 from itertools import accumulate
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from xml.etree import ElementTree
 
 from ..errors import GeoclusterError
+from .xlsx_parts import column_number, part_of, stated_shape
 
 _HARMLESS_CELLS, _HARMLESS_COLUMNS = 10_000_000, 1000
 _QUICK_BYTES = 1 << 23
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>(?!</)')
-_DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _ODS_VALUE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
 
 def check_compact(path: Path, sheet: str) -> None:
     with zipfile.ZipFile(path) as archive:
-        if (part := _part_of(archive, sheet)) is None:
+        if (part := part_of(archive, sheet)) is None:
             return
+        if (
+            part.file_size >= _QUICK_BYTES
+            and 0 < math.prod(stated_shape(path, sheet)) < part.file_size
+        ):
+            return  # It is large but says that it is full, so spare the search.
         n_cells, lowest, rightmost = 0, (b"A", b"1"), (b"A", b"1")
         with archive.open(part) as file:
             while block := file.read(_QUICK_BYTES):
-                stated = _DIMENSION.search(block[:2000]) if len(block) == _QUICK_BYTES else None
-                if stated and _area(stated[1], stated[2]) < part.file_size:
-                    return  # It is large but says that it is full, so spare the search.
                 cells = _FILLED_CELL.findall(block)
                 n_cells += len(cells)
                 lowest = max([lowest, *cells], key=lambda cell: int(cell[1]))
                 rightmost = max([rightmost, *cells], key=lambda cell: (len(cell[0]), cell[0]))
     far = " and ".join(dict.fromkeys(b"".join(cell).decode() for cell in (lowest, rightmost)))
-    if _is_scattered(n_cells, int(lowest[1]), _area(rightmost[0], b"1")):
+    if _is_scattered(n_cells, int(lowest[1]), column_number(rightmost[0])):
         raise GeoclusterError(
             f"Sheet {sheet!r} of {path.name} has {n_cells:,} cells, but reaches as far as {far}. "
             "Delete what lies outside the table, or choose another sheet with sheet=."
@@ -70,21 +73,3 @@ def _filled_columns(row: ElementTree.Element) -> list[int]:
 def _is_scattered(n_cells: int, n_rows: int, n_columns: int) -> bool:
     area = n_rows * n_columns
     return area > 50 * n_cells and (area > _HARMLESS_CELLS or n_columns > _HARMLESS_COLUMNS)
-
-
-def _area(letters: bytes, digits: bytes) -> int:
-    n_columns = sum((letter - ord("@")) * 26**i for i, letter in enumerate(reversed(letters)))
-    return n_columns * int(digits)
-
-
-def _part_of(archive: zipfile.ZipFile, sheet: str) -> zipfile.ZipInfo | None:
-    """The member that holds a sheet. None if this is another kind of workbook."""
-    if not {"xl/workbook.xml", "xl/_rels/workbook.xml.rels"} <= set(archive.namelist()):
-        return None
-    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-    ids = [v for s in sheets if s.get("name") == sheet for k, v in s.items() if k.endswith("}id")]
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    parts = [
-        PurePosixPath("/xl", link.get("Target", "")) for link in links if link.get("Id") in ids
-    ]
-    return next((m for m in archive.infolist() if PurePosixPath("/", m.filename) in parts), None)

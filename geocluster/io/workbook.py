@@ -24,6 +24,7 @@ from .plain import distinct
 from .sheets import Sheet, check_fits, check_titles, write_sheets
 from .tables import flat_table
 from .xlsx_mark import OWN_SHEETS, Mark, mark_of
+from .xlsx_parts import stated_shape
 
 _OVERVIEW = "overview"
 _FINDINGS = "optimal", "cost", "bound", "bound_of", "gap"
@@ -42,7 +43,7 @@ class Study(NamedTuple):
 
 
 def check_replaceable(path: Path, overwrite: bool) -> None:
-    """Refuse to replace a workbook that has sheets which we did not write."""
+    """Refuse to replace a workbook that has sheets or columns which we did not write."""
     if overwrite or not path.exists():
         return
     cure = "Choose another name, or replace it with overwrite=True or --overwrite."
@@ -61,6 +62,12 @@ def check_replaceable(path: Path, overwrite: bool) -> None:
         raise GeoclusterError(
             f"{path.name} has sheets that geocluster did not write, and they would be lost: "
             f"{listed(theirs)}. {cure}"
+        )
+    widths = mark.sheets if mark else {}
+    if widened := [name for name, width in widths.items() if stated_shape(path, name)[1] > width]:
+        raise GeoclusterError(
+            f"{path.name} has gained columns since geocluster wrote it, and they would be lost: "
+            f"see the sheet {listed(widened)}. {cure}"
         )
 
 
@@ -106,7 +113,7 @@ def write_workbook(
         sheets.append(_clusters_sheet(summary, frame, units))
     sheets += [Sheet("points", flat_table(frame), {}), _parameters_sheet(frame, labels, is_whole)]
     sheets += [_figures_sheet(title, _as_frame(table)) for title, table in own_tables.items()]
-    mark = Mark([sheet.title for sheet in sheets], stored_text(frame))
+    mark = Mark({sheet.title: sheet.table.shape[1] for sheet in sheets}, stored_text(frame))
     with replacing(path) as draft:
         write_sheets(sheets, draft, mark.defined_names())
 

@@ -7,7 +7,7 @@ so on. Those add no sheet or cell, and last when the workbook is saved again.
 import base64
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -19,7 +19,8 @@ _MOST_CHARACTERS = 252  # A text in a formula holds 255.
 
 
 class Mark(NamedTuple):
-    sheets: Sequence[str]
+    sheets: Mapping[str, int]
+    """The number of columns that each was written with."""
     records: str
 
     def defined_names(self) -> dict[str, str]:
@@ -36,6 +37,6 @@ def mark_of(path: Path) -> Mark | None:
         names = {name.get("name"): name.text for name in book.iterfind(".//{*}definedName")}
         text = "".join(names.get(_NAME.format(i)) or "" for i in range(len(names)))
         content = json.loads(base64.b64decode(text.replace('"', "")))
-        return Mark(list(content["sheets"]), content["records"])
+        return Mark(dict(content["sheets"]), content["records"])
     except (zipfile.BadZipFile, ElementTree.ParseError, KeyError, TypeError, ValueError):
         return None

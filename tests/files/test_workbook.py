@@ -135,6 +135,18 @@ def test_our_workbook_is_replaced_until_it_gains_a_sheet(out, release):
         out.cluster.to_file("a.xlsx")
 
 
+def test_a_column_of_notes_in_our_own_sheet_is_kept(out):
+    out.cluster.to_excel("a.xlsx")
+    book = openpyxl.load_workbook("a.xlsx")
+    sheet = book["clusters"]
+    sheet.cell(2, sheet.max_column + 1, "visit in May")
+    book.save("a.xlsx")
+    before = Path("a.xlsx").read_bytes()
+    with pytest.raises(GeoclusterError, match=r"gained columns.*'clusters'.*overwrite=True"):
+        out.cluster.to_excel("a.xlsx")
+    assert Path("a.xlsx").read_bytes() == before
+
+
 def test_a_workbook_that_cannot_be_opened_is_kept(out, saved):
     saved(b"\xd0\xcf\x11\xe0 locked with a password", "a.xlsx")
     with pytest.raises(GeoclusterError, match="Cannot see what"):
