@@ -40,12 +40,19 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only compiled code calls."""
-    return cast(Function, _compile(function, no_cpython_wrapper=True))
+    return _once_for_all_constants(_compile(function, no_cpython_wrapper=True))
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper so small and hot that a call would cost more than its body."""
-    return cast(Function, _compile(function, no_cpython_wrapper=True, forceinline=True))
+    return _once_for_all_constants(_compile(function, no_cpython_wrapper=True, forceinline=True))
+
+
+def _once_for_all_constants(dispatcher: Any) -> Any:
+    """Numba would compile a helper again for each constant that it is given, such as a first 0."""
+    compile_for = dispatcher.compile
+    dispatcher.compile = lambda arguments: compile_for(tuple(map(types.unliteral, arguments)))
+    return dispatcher
 
 
 def viewing(function: Function) -> Function:
