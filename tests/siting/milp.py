@@ -65,3 +65,17 @@ def best_value(
     )
     assert found.status in (0, 2)
     return abs(found.fun) if found.success else None
+
+
+def best_cover(reaches, n_sites=None):
+    """The fewest sites that reach every row, or the most rows that so many can reach."""
+    n, m = reaches.shape
+    is_site = np.r_[np.ones(m), np.zeros(n)]
+    covered = sparse.hstack([sparse.csr_array(reaches * 1.0), -sparse.eye(n)])
+    found = optimize.milp(
+        is_site - 1 if n_sites else is_site,
+        integrality=is_site,
+        bounds=optimize.Bounds(0 if n_sites else 1 - is_site, 1),
+        constraints=[(covered, 0, np.inf), (is_site, 0, n_sites or m)],
+    )
+    return round(abs(found.fun))

@@ -2,14 +2,17 @@
 
 import itertools
 
+import numpy as np
 import pytest
 
+from geocluster.core.globe.sphere import unit_vectors
 from geocluster.core.siting import allocation, fewest, listed, market, sketch
 from geocluster.core.siting.deadline import Deadline
 from geocluster.core.siting.problem import Infeasible
 from geocluster.core.siting.search import solve
+from geocluster.core.siting.task import Aim, Effort
 
-from .milp import best_value
+from .milp import best_cover, best_value
 from .problems import CONSTRAINTS, as_problem, check_solution, random_problem
 
 
@@ -96,3 +99,18 @@ def test_many_rows_are_settled_by_prices(limit, monkeypatch):
     check_solution(problem, solution)
     assert 1.01 * weights @ trips.min(axis=1) < solution.value <= 1.001 * exact.bound
     assert solution.bound <= exact.value
+
+
+@pytest.mark.parametrize(
+    ("settings", "leeway"),
+    [({"objective": "fewest"}, 0), ({"objective": "most", "n_sites": 12}, 0.05)],
+)
+def test_covers_local_searches_come_close_with_no_help_from_a_bound(settings, leeway):
+    """Branching would hide a search that does nothing, so there is none."""
+    points = np.random.default_rng(0).random((300, 2))
+    trips, weights = np.hypot(*(points[:, None] - points).T), np.ones(300)
+    problem = as_problem(trips, weights, unit_vectors(*points.T), settings | {"max_distance": 0.13})
+    found = solve(problem, Deadline(60), Aim(Effort.SEARCH))
+    check_solution(problem, found)
+    best = best_cover(trips <= 0.13, settings.get("n_sites"))
+    assert found.value == pytest.approx(best, rel=leeway + 1e-9)

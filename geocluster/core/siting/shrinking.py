@@ -4,7 +4,7 @@ With one site too few, each step takes an uncovered row and makes the best swap 
 When no swap gains, an uncovered row grows in worth, until it is worth a change elsewhere.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,11 @@ from ..runtime.jit import helper, inlined, kernel
 
 _SITES_COMPARED = 256
 _TABU = 1 << 58
-_OPEN: Any = np.int64(1)  # A plain literal would compile each helper once more.
-_CLOSE = -_OPEN
+"""A handicap that outweighs any score."""
+
+_OPEN, _CLOSE = 1, -1
 _COUNTERS = np.dtype([(name, np.int64) for name in ("n_open", "n_uncovered", "step", "work")])
+"""`work` counts the pairs of row and site that a call has looked at, in place of a clock."""
 
 
 class Walk(NamedTuple):
@@ -33,10 +35,13 @@ class Walk(NamedTuple):
     site_slots: Ints
     """Where each open site is in that list."""
     last_moved: Ints
+    """The step in which each site last opened or closed."""
     relief: Ints
     """How much of each open site's score the site on trial would cover."""
     relieved: Ints
+    """The sites that have some relief."""
     n_covering: Ints
+    """How many open sites reach each row."""
     covering_sum: Ints
     """The sum of the sites that cover each row, which names the site when there is one."""
     uncovered: Ints
@@ -97,23 +102,32 @@ def shrink_cover(walk: Walk, few_enough: int, work: int) -> None:
     counters.work = 0
     while counters.work < work:
         counters.step += 1
-        chance = counters.step * 6364136223846793005 >> 33 & 0x3FFFFFFF
+        chance = _chance(counters.step)
         spare = _least_useful(walk, chance)
-        if counters.n_uncovered == 0:
+        if counters.n_uncovered == 0:  # A full cover: keep it, and try for one site fewer.
             _remember(walk)
             if counters.n_open <= max(few_enough, 1):
                 return
             _toggle(walk, spare, _CLOSE)
-            continue
-        gain, opened, closed = _best_swap(
-            walk, walk.uncovered[chance % counters.n_uncovered], spare
-        )
-        _toggle(walk, opened, _OPEN)
-        _toggle(walk, closed, _CLOSE)
-        if gain <= 0 and counters.n_uncovered:
-            row = walk.uncovered[(chance >> 8) % counters.n_uncovered]
-            walk.worth[row] += 1
-            _add_to_scores(walk, row, 1)
+        else:
+            gain, opened, closed = _best_swap(walk, _some_uncovered(walk, chance), spare)
+            _toggle(walk, opened, _OPEN)
+            _toggle(walk, closed, _CLOSE)
+            if gain <= 0 and counters.n_uncovered:  # Stuck: make a neglected row matter more.
+                neglected = _some_uncovered(walk, chance >> 8)
+                walk.worth[neglected] += 1
+                _add_to_scores(walk, neglected, 1)
+
+
+@inlined
+def _chance(step: int) -> int:
+    """Thirty bits that look random, and are the same in every run."""
+    return step * 6364136223846793005 >> 33 & 0x3FFFFFFF
+
+
+@inlined
+def _some_uncovered(walk: Walk, chance: int) -> int:
+    return walk.uncovered[chance % walk.counters[0].n_uncovered]
 
 
 @inlined
@@ -183,16 +197,19 @@ def _toggle(walk: Walk, site: int, sign: int) -> None:
     walk.is_open[site], walk.last_moved[site] = sign > 0, counters.step
     counters.n_open = _relist(walk.open_sites, walk.site_slots, counters.n_open, site, sign)
     for row in items_of(walk.rows_of, site):
-        n_others = walk.n_covering[row] - (sign < 0)
-        if n_others == 0:
+        if sign == _CLOSE:
+            walk.n_covering[row] -= 1
+            walk.covering_sum[row] -= site
+        if walk.n_covering[row] == 0:  # With no other site, it is covered or uncovered.
             _add_to_scores(walk, row, -sign * walk.worth[row])
             counters.n_uncovered = _relist(
                 walk.uncovered, walk.row_slots, counters.n_uncovered, row, -sign
             )
-        elif n_others == 1:
-            walk.scores[walk.covering_sum[row] - site * (sign < 0)] -= sign * walk.worth[row]
-        walk.n_covering[row] += sign
-        walk.covering_sum[row] += sign * site
+        elif walk.n_covering[row] == 1:  # The one other site ceases, or comes, to be alone.
+            walk.scores[walk.covering_sum[row]] -= sign * walk.worth[row]
+        if sign == _OPEN:
+            walk.n_covering[row] += 1
+            walk.covering_sum[row] += site
     walk.scores[site] = own_score  # What it gains by opening is what it loses by closing.
 
 

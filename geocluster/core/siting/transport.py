@@ -6,7 +6,7 @@ keeps a heap of the rows that could move between them, so a step costs little ho
 rows there are.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ..runtime.jit import helper, inlined, kernel
 from .deadline import Deadline
 from .task import CRUMB
 
-_NONE: Any = np.int64(-1)  # A plain literal would compile each helper once more.
+_NONE = -1
 _WORK_PER_CALL = 20_000_000
 _BALANCED, _UNFINISHED, _STUCK = 0, 1, 2
 
