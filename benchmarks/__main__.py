@@ -8,7 +8,7 @@ import psutil
 
 import geocluster
 
-from . import calls, distributed, growth, maps, outputs, peers, roads, scan, siting
+from . import calls, distributed, growth, maps, outputs, peers, roads, scan, siting, siting_scale
 
 SUITES = {
     "hdbscan": peers.hdbscan,
@@ -33,7 +33,14 @@ SUITES = {
     "nearby": scan.nearby,
     "profile": scan.profile,
     "siting": siting.against_spopt,
-    "siting-large": siting.large,
+    "siting-orlib": siting.orlib,
+    "siting-large": siting_scale.large,
+    "siting-million": siting_scale.million,
+    "siting-country": siting_scale.country,
+    "siting-curve": siting_scale.curve,
+    "siting-limits": siting_scale.time_limits,
+    "siting-calls": siting_scale.interfaces,
+    "siting-first-use": siting_scale.first_use,
     "roads": roads.against_peers,
     "roads-truth": roads.against_router,
     "roads-million": roads.million,
@@ -59,11 +66,19 @@ def main():
         metavar="FILE",
         help="an OpenStreetMap extract for the road suites, in place of the tiled sample",
     )
+    parser.add_argument(
+        "--orlib",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="OR-Library problems for siting-orlib, as benchmarks/siting.py describes them",
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - SUITES.keys():
         parser.error(f"no such suite: {', '.join(unknown)}")
     peers.OWN_FILES += arguments.csv
     roads.OWN_FILES += arguments.roads
+    siting.ORLIB += arguments.orlib
     warnings.simplefilter("ignore")
     python, cores = platform.python_version(), psutil.cpu_count()
     print(f"geocluster {geocluster.__version__}, Python {python}, {cores} cores")
