@@ -296,7 +296,7 @@ class ClusterAccessor(NotAColumn):
         name: Any = None,
         weight: Any = None,
         color: Hashable = None,
-        layers: Mapping[str, pd.DataFrame] | None = None,
+        layers: Mapping[str, pd.DataFrame | tuple[pd.DataFrame, Any]] | None = None,
         flows: bool = False,
         roads: Travel | None = None,
         units: Literal["km", "mi"] = "km",
@@ -325,16 +325,19 @@ class ClusterAccessor(NotAColumn):
         color
             A column to colour the points by, in place of their cluster.
         layers
-            Your own points and areas, by the name of their layer.
+            Your own points, lines and areas, by the name of their layer. `(frame, columns)` also
+            names the columns that their tooltips show.
         flows
             Whether to draw a line from each row to its site.
         roads
             A `Roads`, whose streets are drawn, with catchments in place of circles.
+        units, title
+            Whether distances are in "km" or "mi", and the panel's heading.
         tiles
             An xyzservices provider or its name, a URL, a `folium.TileLayer`, or None for no
             requests at all.
         attribution
-            Whom to credit for tiles that are given by URL.
+            A line of credit, as plain text, for your tiles or your data.
         m
             A map of your own to draw on.
         outlines, centroids, noise

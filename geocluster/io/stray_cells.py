@@ -21,10 +21,8 @@ def check_compact(path: Path, sheet: str) -> None:
     with zipfile.ZipFile(path) as archive:
         if (part := part_of(archive, sheet)) is None:
             return
-        if (
-            part.file_size >= _QUICK_BYTES
-            and 0 < math.prod(stated_shape(path, sheet)) < part.file_size
-        ):
+        is_large = part.file_size >= _QUICK_BYTES
+        if is_large and 0 < math.prod(stated_shape(path, sheet)) < part.file_size:
             return  # It is large but says that it is full, so spare the search.
         n_cells, lowest, rightmost = 0, (b"A", b"1"), (b"A", b"1")
         with archive.open(part) as file:
