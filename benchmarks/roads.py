@@ -241,17 +241,17 @@ def _jobs(source):
     read = measure(partial(Roads, source), 3)
     roads = read.result
     frame = data.as_frame(rows_on(roads, roads.n_junctions // 4))
-    roads.matrix(frame[:1000])
     calls = {
         "hdbscan(15)": partial(frame.cluster.hdbscan, 15, travel=roads),
         'dbscan("1 min", 10)': partial(frame.cluster.dbscan, "1 min", 10, travel=roads),
         "assign": partial(frame.cluster.assign, frame[::1000], travel=roads),
         "contraction": partial(contract, _network(roads).graph),
-        "1,000 × 1,000": partial(roads.matrix, frame[:1000]),
     }
-    return roads.n_junctions, {"read": read[:2]} | {
-        job: measure(call, 3)[:2] for job, call in calls.items()
-    }
+    costs = {"read": read[:2]} | {job: measure(call, 3)[:2] for job, call in calls.items()}
+    # Last, because `assign` takes another way on a small network once that is contracted.
+    matrix = partial(roads.matrix, frame[:1000])
+    matrix()
+    return roads.n_junctions, costs | {"1,000 × 1,000": measure(matrix, 3)[:2]}
 
 
 def growth():

@@ -117,7 +117,7 @@ def _tabulate(path: Path, node_table: Path, way_table: Path) -> None:
             osmium.osm.WAY,
             way_table,
             [KeyFilter("highway", "route", "man_made")],
-            KeyFilter("bridge"),
+            KeyFilter("bridge", "tunnel", "junction"),
         ),
     )
     try:
