@@ -66,8 +66,9 @@ def _numpy_scan(vectors, cases, population):
     return highest[0], (highest >= highest[0]).mean()
 
 
-def _top_ratio(out):
-    return max(out.attrs["geocluster"]["clusters"]["log_likelihood_ratio"], default=np.nan)
+def _top_ratio(frame, given):
+    """Whether or not it is beyond chance."""
+    return Hotspots(**given, alpha=1).fit(frame).clusters_["log_likelihood_ratio"][0]
 
 
 def against_numpy():
@@ -85,7 +86,7 @@ def against_numpy():
                 "ours, s": ours.seconds,
                 "NumPy, s": theirs.seconds,
                 "times faster": theirs.seconds / ours.seconds,
-                "top ratio": f"{_top_ratio(ours.result):.6f}",
+                "top ratio": f"{_top_ratio(frame, given):.6f}",
                 "NumPy's": f"{theirs.result[0]:.6f}",
             }
 
