@@ -18,7 +18,8 @@ from .family import Family
 from .likelihood import Question, Totals, expected_among, log_ratio, may_reach, totals_of
 from .worlds import Census, Counts, count_type, fill_worlds
 
-TABLE_BYTES = 256_000_000
+TABLE_BYTES = 512_000_000
+"""Of the worlds held at once. Each further batch grows every circle again."""
 
 _LEAST_WORLDS, _MOST_WORLDS = 64, 1024
 _WORLDS_PER_BLOCK = 128
