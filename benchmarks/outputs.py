@@ -1,7 +1,6 @@
-"""Maps and files against geopandas and pandas."""
+"""Files against geopandas and pandas."""
 
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -10,47 +9,9 @@ import numpy as np
 import pandas as pd
 
 import geocluster
-from tests.browser import Tab, chromium, find_chromium
 
 from . import data
 from .measure import measure, side_by_side
-
-
-def maps():
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "map.html")
-        for n in 100_000, 1_000_000:
-            out = data.as_frame(data.urban(n)).cluster.hdbscan(15)
-            built = measure(partial(out.cluster.to_html, path), 3)
-            row = {
-                "rows": n,
-                "map": "to_html",
-                "build, s": built.seconds,
-                "MB": path.stat().st_size / 1e6,
-            }
-            yield row | (_in_browser(path) if find_chromium() else {"open, s": "", "zoom, s": ""})
-            if n == 100_000:
-                built = measure(
-                    lambda out=out: out[["geometry", "cluster_id"]].explore().save(path), 1
-                )
-                yield row | {
-                    "map": "GeoDataFrame.explore",
-                    "build, s": built.seconds,
-                    "MB": path.stat().st_size / 1e6,
-                    "open, s": "",
-                    "zoom, s": "",
-                }
-
-
-def _in_browser(path):
-    with chromium() as browser:
-        start = time.perf_counter()
-        tab = Tab(browser, path)
-        opened = time.perf_counter()
-        tab.on_map("void map.zoomIn(1, {animate: false})")
-        zoomed = time.perf_counter()
-        tab.page.wait_for_timeout(1000)  # Let the blocked requests for tiles end.
-        return {"open, s": opened - start, "zoom, s": zoomed - opened}
 
 
 def read():

@@ -4,7 +4,9 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from sklearn.neighbors import BallTree
 
 from geocluster import Hotspots
 from geocluster.core.globe import sphere
+from geocluster.core.scan import family
 
 from . import data
 from .measure import measure, side_by_side
@@ -109,28 +112,27 @@ def large(inputs=(("piles", 240_000), ("urban", 100_000), ("urban", 1_000_000)))
             }
 
 
-def calibration(sizes=(2000, 20_000), n_sets=400):
-    """How often a cluster is reported at alpha = 0.05 where nothing is planted."""
-    for n_rows in sizes:
-        frame = _with_cases(data.dense_city(n_rows))
-        for model, given in _MODELS.items():
-            n_found, n_simulations = 0, 999 if n_rows <= 2000 else 99
-            for seed in range(n_sets):
-                rng = np.random.default_rng([1, seed])
-                frame["flag"] = rng.random(n_rows) < 0.1
-                frame["count"] = rng.poisson(frame["population"] / 500)
-                out = frame.cluster.hotspots(
-                    **given, n_simulations=n_simulations, random_state=seed
-                )
-                n_found += bool((out["cluster_id"] >= 0).any())
-            yield {
-                "places": n_rows,
-                "model": model,
-                "every circle": out.attrs["geocluster"]["exhaustive"],
-                "simulations": n_simulations,
-                "data sets": n_sets,
-                "with a cluster": f"{n_found / n_sets:.1%}",
-            }
+def calibration(n_rows=2000, n_sets=400):
+    """How often a cluster is reported at alpha = 0.05 where nothing is planted.
+
+    With no allowance for small circles, these places are thinned as much as a million would be.
+    """
+    frame = _with_cases(data.dense_city(n_rows))
+    for allowance, (model, given) in product((family.SMALL_CIRCLES, 0), _MODELS.items()):
+        n_found = 0
+        for seed in range(n_sets):
+            rng = np.random.default_rng([1, seed])
+            frame["flag"] = rng.random(n_rows) < 0.1
+            frame["count"] = rng.poisson(frame["population"] / 500)
+            with patch.object(family, "SMALL_CIRCLES", allowance):
+                fitted = Hotspots(**given, random_state=seed).fit(frame)
+            n_found += fitted.n_clusters_ > 0
+        yield {
+            "model": model,
+            "every circle": fitted.exhaustive_,
+            "data sets": n_sets,
+            "with a cluster": f"{n_found / n_sets:.2%}",
+        }
 
 
 def _query_radius(plots, places, metres):
@@ -138,9 +140,9 @@ def _query_radius(plots, places, metres):
     return tree.query_radius(plots, metres / sphere.EARTH_RADIUS_M, count_only=True)
 
 
-def nearby():
+def nearby(inputs=(("urban", (100, 1000, 10_000)), ("cities", (1000, 50_000, 1_000_000)))):
     """100,000 plots among 450,000 places. Ours finds the nearest too, and starts from geometry."""
-    for kind, radii in ("urban", (100, 1000, 10_000)), ("cities", (1000, 50_000, 1_000_000)):
+    for kind, radii in inputs:
         points = np.random.default_rng(0).permutation(data.KINDS[kind](550_000))
         plots, places = points[:100_000], points[100_000:]
         ours = partial(data.as_frame(plots).cluster.nearby, data.as_frame(places))
