@@ -9,7 +9,7 @@ from geocluster import GeoclusterError, GeoclusterWarning
 from geocluster.viz.map import streets
 
 from .. import shapes
-from .samples import EAST, LAND, POINTS, WEST, content_of, n_painted, plan
+from .samples import EAST, LAND, POINTS, SEA, WEST, content_of, n_painted, plan
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +53,15 @@ def test_new_sites_and_rows_not_served(show):
     assert tab.texts("lead") == ["67% of demand served"]
     assert tab.texts("meaning")[1:3] == ["Not served", "Site"]
     assert tab.hover(POINTS[0]) == "Not served"
+
+
+def test_a_circle_around_a_pole_covers_the_right_ground(show):
+    """It reaches 18° from its site: down to 71° N on the near side, and 73° N on the far."""
+    rows = shapes.frame(np.array([[0.0, 89]]))
+    tab = show(rows.cluster.cover("2001.5 km").cluster.explore())
+    tab.go_to((-90, 72), 2)
+    assert [tab.color_at((lon, 72)) in (LAND, SEA) for lon in (0, -150)] == [False, True]
+    assert [tab.color_at(place) in (LAND, SEA) for place in ((-150, 75), (0, 69))] == [False, True]
 
 
 def test_flows_join_rows_to_their_sites(out, show):

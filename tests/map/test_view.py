@@ -3,10 +3,10 @@
 import folium
 import numpy as np
 
-from geocluster.analysis.colors import PALETTE
+from geocluster.analysis.colors import NOISE_COLOR
 
 from .. import shapes
-from .samples import EAST, POINTS, WEST, plan
+from .samples import EAST, LAND, POINTS, WEST, plan
 
 
 def america_with_lost_signs():
@@ -38,10 +38,12 @@ def test_a_users_map_keeps_its_view_and_shows_the_rows(show):
 def test_rows_are_drawn_and_read_in_every_copy_of_the_world(out, show):
     tab = show(out.cluster.explore("hotel"))
     for turns in -1, 1, 2:
-        place = POINTS[0] + [360 * turns, 0]
-        tab.go_to(place, 9)
-        assert tab.color_at(place) == PALETTE[0]
-        assert "Aspen" in tab.hover(place)
+        shift = np.array([360 * turns, 0])
+        tab.go_to(WEST + shift, 9)
+        assert tab.color_at(POINTS[8] + shift) == NOISE_COLOR
+        assert tab.color_at(WEST + shift) == "#222222"
+        assert tab.color_at(WEST + shift - 0.1) != LAND
+        assert "Ivy" in tab.hover(POINTS[8] + shift)
 
 
 def test_a_cluster_across_the_antimeridian_is_one_piece(show):

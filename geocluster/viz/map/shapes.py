@@ -36,16 +36,16 @@ def outlines_of(clusters: Clusters) -> Content:
 def reach_of(clusters: Clusters, summary: pd.DataFrame, roads: Any, units: str) -> Reach | None:
     """Circles where distance was a straight line, and catchments where it was along these roads."""
     if "p_value" in summary:
-        radii = {"symbol": "circle", "radii": summary["radius_m"].fillna(0).tolist()}
-        return Reach("Circles", "The circle that was tested", radii)
+        return Reach(
+            "Circles", "The circle that was tested", _circles(summary, summary["radius_m"])
+        )
     unit = clusters.run.travel_unit
     limits = summary.get(f"service_radius_{unit or 'm'}", pd.Series()).astype(float)
     if limits.isna().all():
         return None
     within = f"Within {length(limits.max(), unit or 'm', units)} of a site"
     if unit is None:
-        radii = {"symbol": "circle", "radii": limits.fillna(0).tolist()}
-        return Reach("Service circles", f"{within} (straight line)", radii)
+        return Reach("Service circles", f"{within} (straight line)", _circles(summary, limits))
     if roads is None or not _measures_alike(roads, clusters):
         return None
     sites = summary[["lon", "lat"]].to_numpy()
@@ -54,6 +54,12 @@ def reach_of(clusters: Clusters, summary: pd.DataFrame, roads: Any, units: str) 
     polygons = shapely.simplify(polygons, np.sqrt(shapely.area(polygons)) * _CATCHMENT_DETAIL)
     content = {"symbol": "catchment", "areas": areas(polygons)}
     return Reach("Catchments", f"{within} ({roads.description})", content)
+
+
+def _circles(summary: pd.DataFrame, radii: pd.Series) -> Content:
+    """With true latitudes, since a centre near a pole is drawn at the map's edge."""
+    latitudes = summary["lat"].round(7).tolist()
+    return {"symbol": "circle", "radii": radii.fillna(0).tolist(), "latitudes": latitudes}
 
 
 def _measures_alike(roads: Any, clusters: Clusters) -> bool:

@@ -2,11 +2,11 @@ const EARTH_RADIUS_M = 6371008.8;
 const UNITS_PER_RADIAN = WORLD / (2 * Math.PI);
 
 /** True circles on the globe, which Mercator stretches toward the poles. */
-function circlesAround(centers, radii) {
+function circlesAround(centers, { radii, latitudes }) {
   const rings = { x: [], y: [], step: 1, ends: [], owners: [] };
   const steps = radii.length > 5000 ? 32 : 128;
   radii.forEach((radius, owner) => {
-    const lat = Math.atan(Math.sinh(Math.PI - centers.y[owner] / UNITS_PER_RADIAN));
+    const lat = (Math.max(-89.999, Math.min(89.999, latitudes[owner])) * Math.PI) / 180; // A pole has no bearings.
     for (const ring of ringsAround(lat, Math.min(radius / EARTH_RADIUS_M, Math.PI), steps)) {
       for (const [east, north] of ring) {
         rings.x.push(centers.x[owner] + east * UNITS_PER_RADIAN);

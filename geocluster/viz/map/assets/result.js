@@ -7,7 +7,7 @@ class Result {
     this.rows = new Rows(scene);
     this.overlays = scene.layers.map((layer) => new Overlay(layer));
     this.outlines = outlines && new Paths(outlines);
-    this.reach = reach && (reach.radii ? circlesAround(this.clusters, reach.radii) : new Paths(reach.areas));
+    this.reach = reach && (reach.radii ? circlesAround(this.clusters, reach) : new Paths(reach.areas));
     this.streets = streets && streetsOf(streets);
     this.show = Object.fromEntries(scene.parts.map(({ part, shown }) => [part, shown]));
     /** Each entry's place in the list. */
