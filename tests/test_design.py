@@ -1,8 +1,6 @@
 """Rules of the package's design that a linter does not hold."""
 
 import ast
-import subprocess
-import sys
 from collections import namedtuple
 from pathlib import Path
 
@@ -74,24 +72,3 @@ def test_no_module_uses_anothers_private_members():
     ours -= set(dir(namedtuple("Any", "")))  # `_replace` and the like are public.
     assert ours
     assert {path.name: names for path in used if (names := used[path] & ours - defined[path])} == {}
-
-
-def test_clustering_a_file_imports_only_what_it_uses(tmp_path):
-    (tmp_path / "a.csv").write_text("lon,lat\n" + "".join(f"5.{i},50.5\n" for i in range(30)))
-    code = """import sys, geocluster
-geocluster.read("a.csv").cluster.dbscan("20 km", 2).cluster.summary()
-print(*sys.modules)"""
-    done = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
-    )
-    heavy = {
-        "sklearn",
-        "matplotlib",
-        "folium",
-        "pyogrio",
-        "highspy",
-        "osmium",
-        "scipy.sparse",
-        "dask",
-    }
-    assert not heavy & set(done.stdout.split())

@@ -24,10 +24,15 @@ class _Cache:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
 
-    def load_overload(self, *key: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
         store, outlook = self._opened
         with suppress(Exception):
-            if store is not None and (compiled := store.load_overload(*key)) is not None:
+            from numba.core.runtime import rtsys
+
+            # Numba's `load_overload` first imports all that it could compile, SciPy's linear
+            # algebra included. Code that is already compiled needs only the runtime.
+            rtsys.initialize(context)
+            if store and (compiled := store._load_overload(signature, context)) is not None:
                 return compiled
         _announce_once(outlook)
         return None
