@@ -76,7 +76,8 @@ class KMeansParameters(GradedParameters):
         default="auto",
         metadata=option(
             kinds.count(1, "auto"),
-            'How many starts to compare. "auto" tries more when they are cheap.',
+            'How many starts to compare. "auto" tries more when they are cheap and, for means '
+            "without by=, then moves centres from where they help least to where they help most.",
         ),
     )
     max_iter: int = field(default=300, metadata=option(kinds.count(), "The most steps to take."))
@@ -151,7 +152,10 @@ class KMeansParameters(GradedParameters):
         if n_init == "auto":  # The fewer the centres, the more that one unlucky seed costs.
             n_init = 3 if self.by is not None else int(np.clip(400 // self.n_clusters, 2, 8))
         at_random = isinstance(self.init, str) and self.init == "random"
-        return kmeans.Search(n_init, not at_random, self.tol, self.max_iter, self.random_state)
+        breathes = self.n_init == "auto" and self.by is None
+        return kmeans.Search(
+            n_init, not at_random, self.tol, self.max_iter, self.random_state, breathes
+        )
 
     def given_starts(self, count: int) -> Points:
         """The starting centres that `init` gives."""

@@ -3,6 +3,10 @@ import pytest
 from sklearn import cluster
 
 from geocluster import GeoclusterError, KMeans
+from geocluster.core.globe.locations import merge_locations
+from geocluster.core.kmeans import kmeans
+from geocluster.core.kmeans.breathing import breathe
+from geocluster.core.kmeans.lloyd import Cloud, converge
 
 from .. import oracles, shapes
 
@@ -38,13 +42,32 @@ def test_steps_shared_between_threads_equal_plain_lloyd_steps():
 
 
 @pytest.mark.parametrize("k", [4, 30, 200])
-def test_squared_error_is_as_low_as_scikit_learns(k):
+def test_squared_error_is_as_low_as_scikit_learns_best_of_ten(k):
     points = shapes.city(20_000, n_spots=40)
-    theirs = [
-        cluster.KMeans(k, random_state=seed).fit(oracles.vectors(points)).inertia_
-        for seed in range(5)
-    ]
-    assert KMeans(k).fit(points).inertia_ <= 1.01 * np.median(theirs) * shapes.RADIUS_M**2
+    theirs = cluster.KMeans(k, n_init=10, random_state=0).fit(oracles.vectors(points)).inertia_
+    assert KMeans(k).fit(points).inertia_ <= 1.0005 * theirs * shapes.RADIUS_M**2
+
+
+@pytest.mark.parametrize("n", [30, 2000, 12_000])
+@pytest.mark.parametrize("k", [2, 9, 25])
+def test_breathing_never_loses_to_the_starts_that_it_began_with(n, k):
+    points, weights = shapes.city(n, n_spots=15), np.random.default_rng(k).lognormal(size=n)
+    model, plain = (KMeans(k, n_init=own).fit(points, sample_weight=weights) for own in ("auto", 8))
+    assert model.n_clusters_ == k and model.inertia_ <= plain.inertia_ * (1 + 1e-6)
+
+
+def test_breathing_carries_spare_centres_to_other_towns_and_leaves_fixed_ones():
+    sizes = (50,) * 6
+    points = shapes.towns(sizes=sizes, apart_m=50_000)
+    cloud = Cloud(merge_locations(oracles.vectors(points).T).tree)
+    run = kmeans.blank_runs(np.array([6]))
+    run.centers[:], run.movable[2] = oracles.vectors(points[[0, 1, 2, 3, 50, 200]]).T, False
+    _, (error,) = converge(cloud.sums, cloud.worst_served, run, 1e-6, 300)
+    better, gain = breathe(cloud, run, error, 300, 0)
+    nearest = oracles.haversine(points, oracles.degrees(better.centers.T)).argmin(axis=1)
+    assert len(set(zip(nearest, shapes.truth(sizes), strict=True))) == len(set(nearest)) == 6
+    assert gain > 0.9
+    assert np.array_equal(better.centers[:, ~better.movable], run.centers[:, 2:3])
 
 
 @pytest.mark.parametrize("origin", shapes.ORIGINS)

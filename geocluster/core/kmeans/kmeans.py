@@ -1,4 +1,4 @@
-"""K-Means on the sphere: several starts on a summary of the points, then the best on them all."""
+"""K-Means on the sphere: a search on a summary of the points, then its best on them all."""
 
 from typing import NamedTuple
 
@@ -9,8 +9,12 @@ from ..globe.locations import merge_locations
 from ..runtime.arrays import Bools, Floats, Ints, Points, Records
 from ..runtime.jit import kernel
 from ..runtime.threads import stage
+from .breathing import breathe
 from .lloyd import Cloud, Runs, converge
 from .seeding import seed
+
+_SURE_GAIN = 0.01
+"""A smaller share of the error, saved on a summary, may turn out a loss on all the points."""
 
 
 class Search(NamedTuple):
@@ -20,9 +24,14 @@ class Search(NamedTuple):
     tolerance: float
     max_iter: int
     random_state: int | None
+    breathes: bool = False
+    """Improve on the best start of means. Only for a single group."""
 
     def seed(self, tree: BallTree, blank: Runs) -> Runs:
         return seed(tree, blank, self.n_init, self.spread_out, self.random_state)
+
+    def converge(self, cloud: Cloud, runs: Runs) -> tuple[Ints, Floats]:
+        return converge(cloud.sums, cloud.worst_served, runs, self.tolerance, self.max_iter)
 
 
 def blank_runs(counts: Ints, fixed: Points | None = None, fixed_groups: Ints | None = None) -> Runs:
@@ -37,15 +46,13 @@ def blank_runs(counts: Ints, fixed: Points | None = None, fixed_groups: Ints | N
     return runs
 
 
-def best_start(summary: Cloud, blank: Runs, search: Search) -> tuple[Runs, Ints]:
-    """For each group, the best of several converged runs, and its number of steps."""
+def best_start(summary: Cloud, blank: Runs, search: Search) -> tuple[Runs, Ints, Floats]:
+    """For each group, the best of several converged runs, its number of steps and its error."""
     stage("Seeding")
     runs = search.seed(summary.tree, blank)
-    n_steps, errors = converge(
-        summary.sums, summary.worst_served, runs, search.tolerance, search.max_iter
-    )
+    n_steps, errors = search.converge(summary, runs)
     best = best_of(errors, search)
-    return runs.take(best), n_steps[best]
+    return runs.take(best), n_steps[best], errors[best]
 
 
 def best_of(errors: Floats, search: Search) -> Ints:
@@ -86,14 +93,27 @@ def summarize(cloud: Cloud, size: int) -> Cloud:
 def fit_means(tree: BallTree, runs: Runs, search: Search, *, seeded: bool) -> tuple[Runs, Ints]:
     """Converged centres for each group, and the steps taken on its points."""
     cloud = Cloud(tree)
-    if not seeded:
-        summary = summarize(cloud, summary_size(int(np.diff(runs.starts).max())))
-        runs, n_steps = best_start(summary, runs, search)
-        if summary is cloud:
-            return runs, n_steps
-    stage("Moving centres")
-    n_steps, _ = converge(cloud.sums, cloud.worst_served, runs, search.tolerance, search.max_iter)
+    if seeded:
+        stage("Moving centres")
+        return runs, search.converge(cloud, runs)[0]
+    summary = summarize(cloud, summary_size(int(np.diff(runs.starts).max())))
+    runs, n_steps, errors = best_start(summary, runs, search)
+    if search.breathes:
+        better, gain = breathe(summary, runs, errors[0], search.max_iter, search.random_state)
+        if gain > 0:
+            return _finish_best(cloud, [better] if gain > _SURE_GAIN else [runs, better], search)
+    if summary is not cloud:
+        stage("Moving centres")
+        n_steps, _ = search.converge(cloud, runs)
     return runs, n_steps
+
+
+def _finish_best(cloud: Cloud, rivals: list[Runs], search: Search) -> tuple[Runs, Ints]:
+    """Converge each of these runs of one group, and keep the one of least error."""
+    stage("Moving centres")
+    finished = [(run, *search.converge(cloud, run)) for run in rivals]
+    run, n_steps, _ = min(finished, key=lambda own: own[2][0])
+    return run, n_steps
 
 
 @kernel
@@ -104,6 +124,7 @@ def _cut(nodes: Records, scatter: Floats, limits: Floats, whole: Bools, single: 
         if scatter[n] < limits[node.group] and node.radius < 0.5:
             whole[n], n = True, node.skip
             continue
-        for i in range(node.start, node.stop if is_leaf(node) else node.start):
-            single[i] = True
+        if is_leaf(node):
+            for i in range(node.start, node.stop):
+                single[i] = True
         n += 1

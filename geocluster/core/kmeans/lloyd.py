@@ -109,9 +109,10 @@ def _sum_leaves(tree: BallTree, sums: Floats, start: int, stop: int) -> None:
     for n in range(start, stop):
         leaf = tree.nodes[n]
         x = y = z = 0.0
-        for i in range(leaf.start, leaf.stop if is_leaf(leaf) else leaf.start):
-            point, weight = point_at(tree.points, i), tree.weights[i]
-            x, y, z = x + weight * point[0], y + weight * point[1], z + weight * point[2]
+        if is_leaf(leaf):
+            for i in range(leaf.start, leaf.stop):
+                point, weight = point_at(tree.points, i), tree.weights[i]
+                x, y, z = x + weight * point[0], y + weight * point[1], z + weight * point[2]
         sums[n, 0], sums[n, 1], sums[n, 2], sums[n, _WEIGHT] = x, y, z, leaf.weight
 
 

@@ -63,15 +63,22 @@ def _seed(
         for n in range(root, tree.nodes[root].skip):
             books.errors[n], books.worst_sq[n] = tree.nodes[n].weight * ceiling_sq, ceiling_sq
         for c in range(runs.starts[run], runs.starts[run + 1]):
-            best_saving = -1.0
-            for trial in range(draws.shape[2] if runs.movable[c] else 0):
-                fraction = draws[run % draws.shape[0], c - runs.starts[run], trial]
-                candidate = point_at(tree.points, _draw(tree, books, root, fraction))
-                saving = _saving(tree, books, root, candidate)
-                if saving > best_saving:
-                    best_saving = saving
-                    put_point(runs.centers, c, candidate)
+            if runs.movable[c]:
+                fractions = draws[run % draws.shape[0], c - runs.starts[run]]
+                put_point(runs.centers, c, _best_candidate(tree, books, root, fractions))
             _add_center(tree, books, root, point_at(runs.centers, c))
+
+
+@inlined
+def _best_candidate(tree: BallTree, books: _Books, root: int, fractions: Floats) -> Vector:
+    """Draw a point for each fraction, and keep the one that would save the most error."""
+    best, best_saving = (0.0, 0.0, 0.0), -1.0
+    for trial in range(fractions.size):
+        candidate = point_at(tree.points, _draw(tree, books, root, fractions[trial]))
+        saving = _saving(tree, books, root, candidate)
+        if saving > best_saving:
+            best, best_saving = candidate, saving
+    return best
 
 
 @inlined
@@ -97,12 +104,14 @@ def _saving(tree: BallTree, books: _Books, root: int, candidate: Vector) -> floa
         if nearest_sq(node, candidate) >= books.worst_sq[n]:
             n = node.skip
             continue
-        for i in range(node.start, node.stop if is_leaf(node) else node.start, LANES):
+        n += 1
+        if not is_leaf(node):
+            continue
+        for i in range(node.start, node.stop, LANES):
             used = lanes_below(node.stop - i)
             chord_sq = squared_chord(points_at(tree.points, i, used), candidate)
             nearer_by = load_some(books.chord_sq, i, used) - chord_sq
             saving += load_some(tree.weights, i, used) * max(nearer_by, 0.0)
-        n += 1
     return lane_sum(saving)
 
 
