@@ -1,6 +1,7 @@
 """How well a tree's groups work as clusters: the silhouette and DBCV, on great-circle distance."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,18 +11,20 @@ from .globe.locations import merge_locations
 from .globe.nearest import describe_targets, nearest
 from .globe.spanning_tree import spanning_forest
 from .globe.sphere import (
-    arc_metres,
+    EARTH_RADIUS_M,
     metres_to,
-    normalized,
     point_at,
+    points_at,
     squared_chord,
     to_chord_sq,
     to_metres,
 )
 from .globe.spread import metres_to_centers
+from .globe.within import packet_size
 from .kmeans.lloyd import Cloud
-from .runtime.arrays import Floats, Ints, Points, Vector
-from .runtime.jit import helper, kernel
+from .runtime.arrays import Floats, Ints, Points, Vector, kernel_ready
+from .runtime.jit import helper, inlined, kernel
+from .runtime.lanes import Lanes, bits_of, broadcast, lane, lanes_below, sqrt, where
 from .runtime.threads import in_parallel, stage
 
 EXACT_SILHOUETTE_LOCATIONS = 10_000
@@ -29,23 +32,42 @@ SILHOUETTE_SAMPLE = 2_000
 EXACT_DBCV_LOCATIONS = 5_000
 """In a larger cluster, distant nodes count as one point each toward the core distance."""
 
+# A node is distant from this many times its radius. Errors fall as the square of that.
+_DISTANT_FOR_SILHOUETTE = 24.0
+_DISTANT_FOR_DBCV = 4.0
+
+
+class _Lumps(NamedTuple):
+    """A tree whose nodes can stand in for their points when seen from afar."""
+
+    tree: BallTree
+    means: Points
+    distant_sq: Floats
+    """The squared chord from each node's centre beyond which it does."""
+
+    @classmethod
+    def of(cls, tree: BallTree, radii: Floats) -> "_Lumps":
+        """`radii` is, for each group, how many of its own radii away a node is distant."""
+        sums = Cloud(tree).node_sums[:, :3].T
+        directions = kernel_ready(sums / np.linalg.norm(sums, axis=0).clip(1e-300))
+        return cls(tree, directions, (radii[tree.nodes["group"]] * tree.nodes["radius"]) ** 2)
+
 
 def silhouette(tree: BallTree) -> float:
     """The mean over rows. A large input has a sample of its rows measured against all of them."""
     if tree.roots.size < 2:
         return math.nan
     stage("Silhouette")
-    members, groups, totals = Members.of(tree), tree.groups, tree.group_weights
-    centers = means(members)
+    groups, totals, centers = tree.groups, tree.group_weights, means(Members.of(tree))
     metres = metres_to_centers(tree.points, groups, centers)
     spreads = np.bincount(groups, tree.weights * metres) / totals
-    probes, shares = np.arange(tree.size), tree.weights
+    probes, shares, radii = np.arange(tree.size), tree.weights, np.inf
     if tree.size > EXACT_SILHOUETTE_LOCATIONS:
         draws = np.arange(SILHOUETTE_SAMPLE) + np.random.default_rng(0).random(SILHOUETTE_SAMPLE)
         probes = tree.weights.cumsum()[:-1].searchsorted(draws * totals.sum() / SILHOUETTE_SAMPLE)
-        shares = np.ones(probes.size)
-    widths = np.empty(probes.size)
-    arguments = members, totals, centers, spreads, probes, groups[probes], widths
+        shares, radii = np.ones(probes.size), _DISTANT_FOR_SILHOUETTE
+    widths, lumps = np.empty(probes.size), _Lumps.of(tree, np.full(totals.size, radii))
+    arguments = lumps, totals, centers, spreads, probes, groups[probes], widths
     in_parallel(_silhouettes, probes.size, *arguments, chunk=16)
     return float(np.average(widths, weights=shares))
 
@@ -57,8 +79,8 @@ def dbcv(tree: BallTree, n_rows: float) -> float:
         return math.nan
     stage("DBCV")
     groups, core_m = tree.groups, np.empty(tree.size)
-    arguments = tree, Cloud(tree).node_sums, groups, EXACT_DBCV_LOCATIONS, core_m
-    in_parallel(_all_points_core, tree.size, *arguments, chunk=512)
+    radii = np.where(np.diff(tree.bounds) > EXACT_DBCV_LOCATIONS, _DISTANT_FOR_DBCV, np.inf)
+    in_parallel(_all_points_core, tree.size, _Lumps.of(tree, radii), groups, core_m, chunk=2048)
     core_sq = to_chord_sq(core_m)
     edges, _ = spanning_forest(tree, core_sq)
 
@@ -84,16 +106,26 @@ def dbcv(tree: BallTree, n_rows: float) -> float:
 
 
 @helper
-def _total_metres(members: Members, c: int, point: Vector) -> float:
-    total = 0.0
-    for i in range(np.uint64(members.bounds[c]), np.uint64(members.bounds[c + 1])):
-        total += members.weights[i] * metres_to(members.points, i, point)
+def _total_metres(lumps: _Lumps, c: int, point: Vector) -> float:
+    """The weighted sum of the distances from a point to a cluster."""
+    tree = lumps.tree
+    total, n = 0.0, tree.roots[c]
+    end = tree.nodes[n].skip
+    while n < end:
+        node = tree.nodes[n]
+        if squared_chord(point, center_of(node)) > lumps.distant_sq[n]:
+            total, n = total + node.weight * metres_to(lumps.means, n, point), node.skip
+            continue
+        if is_leaf(node):
+            for i in range(np.uint64(node.start), np.uint64(node.stop)):
+                total += tree.weights[i] * metres_to(tree.points, i, point)
+        n += 1
     return total
 
 
 @kernel
 def _silhouettes(
-    members: Members,
+    lumps: _Lumps,
     totals: Floats,
     centers: Points,
     spreads: Floats,
@@ -104,43 +136,57 @@ def _silhouettes(
     stop: int,
 ) -> None:
     for p in range(start, stop):
-        point, own, rival = point_at(members.points, probes[p]), groups[p], np.inf
+        point, own, rival = point_at(lumps.tree.points, probes[p]), groups[p], np.inf
         # The mean distance to a cluster is within its spread of the distance to its centre.
         for c in range(totals.size):
             if c != own:
                 rival = min(rival, metres_to(centers, c, point) + spreads[c])
         for c in range(totals.size):
             if c != own and metres_to(centers, c, point) - spreads[c] < rival:
-                rival = min(rival, _total_metres(members, c, point) / totals[c])
-        within = _total_metres(members, own, point) / (totals[own] - 1)
+                rival = min(rival, _total_metres(lumps, c, point) / totals[c])
+        within = _total_metres(lumps, own, point) / (totals[own] - 1)
         has_width = totals[own] > 1 and rival + within > 0
         widths[p] = (rival - within) / max(rival, within) if has_width else 0.0
 
 
 @kernel
-def _all_points_core(
-    tree: BallTree,
-    node_sums: Floats,
-    groups: Ints,
-    most_exact: int,
-    core_m: Floats,
-    start: int,
-    stop: int,
-) -> None:
+def _all_points_core(lumps: _Lumps, groups: Ints, core_m: Floats, start: int, stop: int) -> None:
     """The inverse square root of the mean inverse square distance to the rest of the cluster."""
-    for i in range(start, stop):
-        point, n, total = point_at(tree.points, i), tree.roots[groups[i]], 0.0
-        root = tree.nodes[n]
-        far = 16.0 if root.stop - root.start > most_exact else np.inf
-        while n < root.skip:
-            node = tree.nodes[n]
-            if squared_chord(point, center_of(node)) > far * node.radius**2:
-                mean = normalized((node_sums[n, 0], node_sums[n, 1], node_sums[n, 2]), point)
-                total += node.weight / arc_metres(squared_chord(point, mean)) ** 2
-                n = node.skip
-                continue
-            for j in range(node.start, node.stop if is_leaf(node) else node.start):
-                if j != i:
-                    total += tree.weights[j] / metres_to(tree.points, j, point) ** 2
-            n += 1
-        core_m[i] = math.sqrt((root.weight - 1) / total) if total else 0.0
+    tree = lumps.tree
+    while start < stop:
+        size, root = packet_size(groups, start, stop), tree.roots[groups[start]]
+        used, first = lanes_below(size), point_at(tree.points, start)
+        x, y, z = points_at(tree.points, start, used)  # Spare lanes repeat the first point.
+        packet = where(used, x, first[0]), where(used, y, first[1]), where(used, z, first[2])
+        totals, others = _total_inverse_squares(lumps, root, packet), tree.nodes[root].weight - 1
+        for position in range(size):
+            total = lane(totals, position)
+            core_m[start + position] = EARTH_RADIUS_M * math.sqrt(others / total) if total else 0.0
+        start += size
+
+
+@inlined
+def _total_inverse_squares(lumps: _Lumps, root: int, packet: Vector) -> Lanes:
+    """For the point in each lane, the weighted sum over its cluster of 1 / angle²."""
+    tree, totals, n = lumps.tree, broadcast(0.0), root
+    while n < tree.nodes[root].skip:
+        node = tree.nodes[n]
+        if not bits_of(squared_chord(packet, center_of(node)) <= lumps.distant_sq[n]):
+            totals += node.weight * _inverse_square(squared_chord(packet, point_at(lumps.means, n)))
+            n = node.skip
+            continue
+        if is_leaf(node):
+            for i in range(np.uint64(node.start), np.uint64(node.stop)):
+                chord_sq = squared_chord(packet, point_at(tree.points, i))
+                totals += tree.weights[i] * where(chord_sq > 0.0, _inverse_square(chord_sq), 0.0)
+        n += 1
+    return totals
+
+
+@inlined
+def _inverse_square(chord_sq: Lanes) -> Lanes:
+    """1 / angle², by a series that gives nine digits up to 640 km. Longer arcs are halved."""
+    scale = 1.0
+    while bits_of(chord_sq > 0.01):
+        chord_sq, scale = chord_sq / (2.0 + sqrt(max(4.0 - chord_sq, 0.0))), scale / 4
+    return scale * (1.0 / chord_sq - 1 / 12 - chord_sq * (1 / 240))
