@@ -6,6 +6,7 @@ points by counting under a threshold. All the points of a leaf share one shell.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,6 +44,26 @@ CENTIMETRE_SQ = float(to_chord_sq(0.01))
 """Anything closer is rounding noise, so no core distance is smaller."""
 
 _WEIGHT, _LISTED_SQ, _LISTED_WEIGHT = 3, 4, 5  # Rows of a shell, after x, y and z.
+
+_OVERFLOWED = -1
+
+
+class _Goal(NamedTuple):
+    root: int
+    wanted: float
+    lightest: float
+    """No point weighs less, so a tally within this of `wanted` is next to the answer."""
+
+
+class _Bracket(NamedTuple):
+    """What lies within two radii of a centre. The points between them are copied to a shell."""
+
+    inside: float
+    """The weight within the inner radius."""
+    rim: float
+    """The weight between the two."""
+    length: int
+    """Of the shell, or `_OVERFLOWED`."""
 
 
 def own_core_distances(tree: BallTree, min_samples: Floats) -> Floats:
@@ -92,39 +113,40 @@ def _solve_leaves(
     start: int,
     stop: int,
 ) -> None:
+    """Find the answer at each leaf's centre, and bracket the answers of its points around that."""
+    previous, previous_sq = (0.0, 0.0, 0.0), np.inf
     for n in range(start, stop):
         leaf = tree.nodes[n]
         if not is_leaf(leaf) or leaf.start == leaf.stop:
             continue
-        root, wanted = tree.roots[leaf.group], need[leaf.group]
+        goal = _Goal(tree.roots[leaf.group], need[leaf.group], lightest)
         center = normalized(center_of(leaf), point_at(tree.points, leaf.start))
         spread = farthest(leaf, center)
-        guess_sq = spread * spread * wanted / leaf.weight
-        if n > start and leaf.start > 0:
-            guess_sq = core_sq[leaf.start - 1] if wanted > 4 * leaf.weight else guess_sq
-        guess_sq = _search(tree, root, center, wanted, lightest, guess_sq, spare_shell)
+        guess_sq, doubt = spread * spread * goal.wanted / leaf.weight, np.inf
+        if goal.wanted > 4 * leaf.weight and previous_sq < np.inf:  # The leaf says too little.
+            guess_sq, doubt = previous_sq, _step(previous, center)
+        previous, previous_sq = center, _search(tree, goal, center, guess_sq, doubt, spare_shell)
 
         # A step changes the core distance by no more than its length, and mostly by far less.
-        typical = math.sqrt(min(guess_sq, BEYOND_ANTIPODE))
+        typical = math.sqrt(min(previous_sq, BEYOND_ANTIPODE))
         inner = typical - 2 * spread
         outer = min(typical + 2 * spread, 1.25 * typical + spread)
-        inside, rim, count = _gather(tree, root, center, _signed_square(inner), outer**2, shell)
-        usable = count >= 0 and inside < wanted <= inside + rim
+        bracket = _gather(tree, goal.root, center, _signed_square(inner), outer**2, shell)
+        usable = _holds(bracket, goal) and bracket.length != _OVERFLOWED
 
-        previous = center
         for i in range(leaf.start, leaf.stop):
-            point, settled, found_sq = point_at(tree.points, i), False, 0.0
+            point, found_sq = point_at(tree.points, i), np.inf
+            step = _step(previous, point)
             if usable:
-                radius = math.sqrt(guess_sq)
-                step = math.sqrt(squared_chord(point, previous)) + 4 * ROUNDING
-                window = _signed_square(radius - step), (radius + step) ** 2
-                found_sq = _select(shell, count, point, window, inside, wanted, lightest, guess_sq)
-                radius = math.sqrt(found_sq)
-                offset = math.sqrt(squared_chord(point, center)) + ROUNDING
-                settled = radius + offset <= outer and (inside == 0 or radius - offset >= inner)
-            if not settled:  # Its disc sticks out of the leaf's shell.
-                found_sq = _search(tree, root, point, wanted, lightest, guess_sq, spare_shell)
-            core_sq[i], guess_sq, previous = max(found_sq, CENTIMETRE_SQ), found_sq, point
+                radius = math.sqrt(previous_sq)
+                window_sq = _signed_square(radius - step), (radius + step) ** 2
+                found_sq = _select(shell, bracket, goal, point, window_sq, previous_sq)
+            # The answer stands if its circle lies between the bracket's: the shell then has every
+            # point near that circle, and all that was counted as inside is inside it.
+            radius, offset = math.sqrt(found_sq), math.sqrt(squared_chord(point, center)) + ROUNDING
+            if radius + offset > outer or (bracket.inside > 0 and radius - offset < inner):
+                found_sq = _search(tree, goal, point, previous_sq, step, spare_shell)
+            core_sq[i], previous, previous_sq = max(found_sq, CENTIMETRE_SQ), point, found_sq
 
 
 @kernel
@@ -139,51 +161,59 @@ def _solve_queries(
     start: int,
     stop: int,
 ) -> None:
-    guess_sq = 1e-8
+    previous, previous_sq = (0.0, 0.0, 0.0), 1e-8
     for q in range(start, stop):
-        root, wanted = tree.roots[groups[q]], need[groups[q]]
-        guess_sq = _search(tree, root, point_at(queries, q), wanted, lightest, guess_sq, shell)
-        core_sq[q] = guess_sq
+        goal, point = _Goal(tree.roots[groups[q]], need[groups[q]], lightest), point_at(queries, q)
+        core_sq[q] = _search(tree, goal, point, previous_sq, _step(previous, point), shell)
+        previous, previous_sq = point, core_sq[q]
+
+
+@inlined
+def _step(a: Vector, b: Vector) -> float:
+    """The most by which the core chords of two points can differ."""
+    return math.sqrt(squared_chord(a, b)) + 4 * ROUNDING
+
+
+@inlined
+def _holds(bracket: _Bracket, goal: _Goal) -> bool:
+    """Whether the answer for the bracket's centre is between its radii."""
+    return bracket.inside < goal.wanted <= bracket.inside + bracket.rim
 
 
 @helper
 def _search(
-    tree: BallTree,
-    root: int,
-    point: Vector,
-    wanted: float,
-    lightest: float,
-    guess_sq: float,
-    shell: Floats,
+    tree: BallTree, goal: _Goal, point: Vector, guess_sq: float, doubt: float, shell: Floats
 ) -> float:
-    """The squared core chord of one point: move a shell until it holds the answer."""
-    if tree.nodes[root].weight < wanted:
+    """The squared core chord of one point: move a bracket until it holds the answer.
+
+    The guess is expected to be off by no more than the chord `doubt`.
+    """
+    if tree.nodes[goal.root].weight < goal.wanted:
         return np.inf
-    low, high = 0.0, BEYOND_ANTIPODE
-    guess_sq = min(max(guess_sq, 2 * CENTIMETRE_SQ), high)
-    growth = 1.02 + 4 * math.sqrt(min(lightest / wanted, 1.0))
-    inner, outer = max(guess_sq * (2 - growth), CENTIMETRE_SQ), guess_sq * growth
+    low, high = CENTIMETRE_SQ, BEYOND_ANTIPODE  # The answer is always between these.
+    guess_sq = min(max(guess_sq, 2 * low), high)
+    by_chance = 0.02 + 4 * math.sqrt(min(goal.lightest / goal.wanted, 1.0))
+    growth = min(1 + by_chance, (1 + 1e-6 + doubt / math.sqrt(guess_sq)) ** 2)
+    inner, outer = max(guess_sq * (2 - growth), low), guess_sq * growth
     while True:
-        inside, rim, count = _gather(tree, root, point, inner, outer, shell)
-        if inside < wanted <= inside + rim:
-            if count >= 0:
-                window = inner, outer
-                return _select(shell, count, point, window, inside, wanted, lightest, guess_sq)
-            # The shell overflowed, so halve it.
+        bracket = _gather(tree, goal.root, point, inner, outer, shell)
+        if _holds(bracket, goal):
+            if bracket.length != _OVERFLOWED:
+                return _select(shell, bracket, goal, point, (inner, outer), guess_sq)
             middle = math.sqrt(inner) * math.sqrt(outer)
             if not inner < middle < outer:
                 return outer
             low, high, outer = inner, outer, middle
             continue
         growth = min(growth * growth, 16.0)
-        if inside < wanted:
+        if bracket.inside < goal.wanted:
             if outer >= high:
                 return high
             low, inner, outer = outer, outer, min(outer * growth, high)
-        elif inner <= max(low, CENTIMETRE_SQ):
+        elif inner <= low:
             return inner
         else:
-            high, outer, inner = inner, inner, max(inner / growth, max(low, CENTIMETRE_SQ))
+            high, outer, inner = inner, inner, max(inner / growth, low)
 
 
 @helper
@@ -194,11 +224,8 @@ def _gather(
     inner_sq: float,
     outer_sq: float,
     shell: Floats,
-) -> tuple[float, float, int]:
-    """Copy the points beyond `inner_sq` and within `outer_sq` of `center` to `shell`.
-
-    Returns the weight inside the shell, the weight in it, and its length, or -1 if it overflows.
-    """
+) -> _Bracket:
+    """Copy the points beyond `inner_sq` and within `outer_sq` of `center` to `shell`."""
     nodes, inner, outer = tree.nodes, math.sqrt(max(inner_sq, 0.0)), math.sqrt(outer_sq)
     inside, rim, first_lane = broadcast(0.0), broadcast(0.0), lanes_below(1)
     count, n = 0, root
@@ -213,8 +240,10 @@ def _gather(
         elif full and gap_sq > inner_sq and farthest(node, center) < outer:
             rim += where(first_lane, node.weight, 0.0)
             n = node.skip
+        elif not is_leaf(node):
+            n += 1
         else:
-            for i in range(node.start, node.stop if is_leaf(node) else node.start, LANES):
+            for i in range(node.start, node.stop, LANES):
                 used = lanes_below(node.stop - i)
                 points, weights = points_at(tree.points, i, used), load_some(tree.weights, i, used)
                 chord_sq = squared_chord(points, center)
@@ -228,61 +257,72 @@ def _gather(
                     count += store_some(shell, (_WEIGHT, count), weights, in_shell)
             n += 1
     if count + LEAF_SIZE + LANES > shell.shape[1]:
-        return lane_sum(inside), lane_sum(rim), -1
+        return _Bracket(lane_sum(inside), lane_sum(rim), _OVERFLOWED)
     store(shell, (0, count), broadcast(np.inf))  # Fill the last lanes with points out of reach.
     store(shell, (1, count), broadcast(0.0))
     store(shell, (2, count), broadcast(0.0))
-    return lane_sum(inside), lane_sum(rim), count
+    return _Bracket(lane_sum(inside), lane_sum(rim), count)
 
 
 @helper
 def _select(
     shell: Floats,
-    count: int,
+    bracket: _Bracket,
+    goal: _Goal,
     point: Vector,
     window_sq: tuple[float, float],
-    inside: float,
-    wanted: float,
-    lightest: float,
     threshold: float,
 ) -> float:
-    """The least squared chord from `point` at which the shell tops `inside` up to `wanted`.
+    """The least squared chord from `point` at which the shell makes up the wanted weight.
 
     Only the points in the window are counted more than once. An answer outside it is infinite.
     """
-    nearer, n_listed = broadcast(0.0), 0
-    for i in range(0, count, LANES):
-        others = load(shell, (0, i)), load(shell, (1, i)), load(shell, (2, i))
-        chord_sq, weights = squared_chord(others, point), load(shell, (_WEIGHT, i))
-        in_window = (chord_sq > window_sq[0]) & (chord_sq <= window_sq[1])
-        nearer = where(chord_sq <= window_sq[0], nearer + weights, nearer)
-        store_some(shell, (_LISTED_WEIGHT, n_listed), weights, in_window)
-        n_listed += store_some(shell, (_LISTED_SQ, n_listed), chord_sq, in_window)
-    store(shell, (_LISTED_SQ, n_listed), broadcast(np.inf))
-    inside += lane_sum(nearer)
-    if inside >= wanted:
+    nearer, n_listed = _list_window(shell, bracket.length, point, window_sq)
+    missing, lightest = goal.wanted - bracket.inside - nearer, goal.lightest
+    if missing <= 0:
         return np.inf
-    low, high, attempts = 0.0, np.inf, 0
-    while True:
+    edge = max(window_sq[0], 0.0)
+    low, low_weight, high, high_weight, attempts = edge, 0.0, np.inf, np.inf, 0
+    while True:  # The answer is from `low` to `high`. Less than `missing` is nearer than `low`.
         weight, below, above = _tally(shell, n_listed, threshold)
-        weight += inside
-        if weight >= wanted:
-            high = below
-            if weight - lightest < wanted:
+        if weight >= missing:
+            high, high_weight = below, weight
+            if weight - lightest < missing:
                 return high
         else:
-            low = above
-            if weight + lightest >= wanted:
+            low, low_weight = above, weight
+            if weight + lightest >= missing:
                 return low
         if low >= high:
             return low
         # Weight grows with area, which is the squared chord. Where it does not, bisect.
-        threshold *= wanted / max(weight, wanted / 4)
         attempts += 1
-        if high < np.inf and (threshold >= high or attempts > 3):
+        if high == np.inf:
+            threshold = edge + (threshold - edge) * missing / max(weight, missing / 4)
+        elif attempts > 3 and attempts % 2:
             threshold = (low + high) / 2
+        else:
+            share = (missing - low_weight - lightest / 2) / (high_weight - low_weight)
+            threshold = low + (high - low) * share
         if not low <= threshold < high:
             threshold = low
+
+
+@inlined
+def _list_window(
+    shell: Floats, length: int, point: Vector, window_sq: tuple[float, float]
+) -> tuple[float, int]:
+    """List the squared chords that are in the window. Returns the weight nearer, and how many."""
+    nearer, n_listed = broadcast(0.0), 0
+    for i in range(0, length, LANES):
+        others = load(shell, (0, i)), load(shell, (1, i)), load(shell, (2, i))
+        chord_sq, weights = squared_chord(others, point), load(shell, (_WEIGHT, i))
+        in_window = (chord_sq > window_sq[0]) & (chord_sq <= window_sq[1])
+        nearer += where(chord_sq <= window_sq[0], weights, 0.0)
+        store_some(shell, (_LISTED_WEIGHT, n_listed), weights, in_window)
+        n_listed += store_some(shell, (_LISTED_SQ, n_listed), chord_sq, in_window)
+    store(shell, (_LISTED_SQ, n_listed), broadcast(np.inf))
+    return lane_sum(nearer), n_listed
 
 
 @inlined
@@ -292,9 +332,9 @@ def _tally(shell: Floats, count: int, threshold: float) -> tuple[float, float, f
     for i in range(0, count, LANES):
         chord_sq = load(shell, (_LISTED_SQ, i))
         within = chord_sq <= threshold
-        weight = where(within, weight + load(shell, (_LISTED_WEIGHT, i)), weight)
-        below = where(within, max(below, chord_sq), below)
-        above = where(chord_sq > threshold, min(above, chord_sq), above)
+        weight += where(within, load(shell, (_LISTED_WEIGHT, i)), 0.0)
+        below = max(below, where(within, chord_sq, 0.0))
+        above = min(above, where(within, np.inf, chord_sq))
     return lane_sum(weight), lane_max(below), lane_min(above)
 
 

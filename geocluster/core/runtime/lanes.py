@@ -225,19 +225,41 @@ def store_some(_: Any, array: Any, index: Any, values: Any, mask: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address, (values, mask) = _address(context, builder, signature, arguments), arguments[2:]
-        if "+avx512f" in context.codegen().magic_tuple()[2]:
+        features = context.codegen().magic_tuple()[2].split(",")
+        bits = builder.zext(builder.bitcast(mask, ir.IntType(LANES)), _INT64)
+        if "+avx512f" in features:
             name = f"llvm.x86.avx512.mask.compress.v{LANES}f64"
             builder.store(_call(builder, name, values.type, values, values, mask), address, align=8)
-            bits = builder.zext(builder.bitcast(mask, ir.IntType(LANES)), _INT64)
-            return builder.ctpop(bits)
-        items, count = builder.bitcast(address, values.type.element.as_pointer()), _INT64(0)
-        for position in map(_INT32, range(LANES)):  # Always write, and sometimes advance.
-            builder.store(builder.extract_element(values, position), builder.gep(items, [count]))
-            is_set = builder.zext(builder.extract_element(mask, position), _INT64)
-            count = builder.add(count, is_set)
-        return count
+        else:
+            pack = _pack_by_table if "+avx2" in features else _pack_one_by_one
+            pack(builder, builder.bitcast(address, values.type.element.as_pointer()), values, bits)
+        return builder.ctpop(bits)
 
     return types.int64(array, index, values, mask), generate
+
+
+def _pack_by_table(builder: Any, items: Any, values: Any, bits: Any) -> None:
+    """AVX2 can reorder four lanes, as eight 32-bit words. A table has the order for each mask."""
+    words = ir.VectorType(_INT32, 8)
+    orders = [
+        words(sorted(range(8), key=lambda word: not mask >> word // 2 & 1)) for mask in range(16)
+    ]
+    constant = ir.Constant(ir.ArrayType(words, 16), orders)
+    table = cgutils.global_constant(builder, "packing_orders", constant)
+    for first in range(0, LANES, 4):
+        half = ir.Constant(ir.VectorType(_INT32, 4), list(range(first, first + 4)))
+        four = builder.bitcast(builder.shuffle_vector(values, values, half), words)
+        mask = builder.and_(builder.lshr(bits, _INT64(first)), _INT64(15))
+        order = builder.load(builder.gep(table, [_INT64(0), mask]))
+        packed = _call(builder, "llvm.x86.avx2.permd", words, four, order)
+        builder.store(packed, builder.bitcast(items, words.as_pointer()), align=8)
+        items = builder.gep(items, [builder.ctpop(mask)])
+
+
+def _pack_one_by_one(builder: Any, items: Any, values: Any, bits: Any) -> None:
+    for position in range(LANES):  # Always write, and sometimes advance.
+        builder.store(builder.extract_element(values, _INT32(position)), items)
+        items = builder.gep(items, [builder.and_(builder.lshr(bits, _INT64(position)), _INT64(1))])
 
 
 def _define_reduction(operation: Any) -> Callable[..., Any]:
