@@ -53,6 +53,15 @@ class _State(NamedTuple):
     labels: Ints
 
 
+class _Gathered(NamedTuple):
+    """Room for the members of one cluster, side by side."""
+
+    points: Points
+    slots: Ints
+    apart_sq: Floats
+    """From each to the nearest representative picked so far."""
+
+
 def agglomerate(tree: BallTree, labels: Ints, goals: Ints, shape: Shape) -> Merged:
     """Starting from these clusters, merge until each group has no more than its goal."""
     leaders = first_positions(labels, labels.max(initial=0) + 1)[labels]
@@ -65,8 +74,10 @@ def agglomerate(tree: BallTree, labels: Ints, goals: Ints, shape: Shape) -> Merg
     most_points = int(np.diff(tree.bounds).max())
 
     def merge(fresh: bool, start: int, stop: int) -> None:
-        scratch = np.empty((4, most_points)), np.empty(most_points, np.int64)
-        _merge_groups(index, targets, state, goals, *shape, fresh, *scratch, start, stop)
+        room = _Gathered(
+            np.empty((3, most_points)), np.empty(most_points, np.int64), np.empty(most_points)
+        )
+        _merge_groups(index, targets, state, goals, shape, fresh, room, start, stop)
 
     fresh = True
     while fresh or (counts > goals).any():
@@ -82,14 +93,13 @@ def _merge_groups(
     targets: Targets,
     state: _State,
     goals: Ints,
-    n_representatives: int,
-    shrink: float,
+    shape: Shape,
     fresh: bool,
-    gathered: Floats,
-    slots: Ints,
+    gathered: _Gathered,
     start: int,
     stop: int,
 ) -> None:
+    """Bring each group nearer to its goal. A `fresh` one first gets its clusters ready."""
     members = state.members
     for group in range(start, stop):
         root = index.roots[group]
@@ -97,25 +107,21 @@ def _merge_groups(
         heap = state.heap[first:last]
         if fresh:
             state.counts[group] = state.heap_sizes[group] = _link_members(state, heap, first)
-        unshaped, budget = state.counts[group] if fresh else 0, _MERGES_PER_CALL
-        while unshaped or (state.counts[group] > goals[group] and budget):
-            c = heap[max(unshaped - 1, 0)]
+            for slot in range(state.counts[group]):
+                _represent(index, targets, state, root, heap[slot], shape, gathered)
+
+        pause_at = max(goals[group], state.counts[group] - _MERGES_PER_CALL)
+        while state.counts[group] > pause_at:
+            c = heap[0]
             own = members[c]
             if own.size == 0:  # It was merged into another.
                 state.heap_sizes[group] -= 1
                 heap[0] = heap[state.heap_sizes[group]]
             else:
-                merging = not unshaped and members[own.partner].size == own.partner_size
-                if merging:
+                if members[own.partner].size == own.partner_size:  # They are the closest pair.
                     _absorb(members, c, own.partner)
-                    state.counts[group], budget = state.counts[group] - 1, budget - 1
-                if merging or unshaped:
-                    _represent(
-                        index, targets, state, root, c, n_representatives, shrink, gathered, slots
-                    )
-                if unshaped:
-                    unshaped -= 1
-                    continue
+                    _represent(index, targets, state, root, c, shape, gathered)
+                    state.counts[group] -= 1
                 _find_partner(index, targets, members, root, c)
             _sift_down(heap, state.heap_sizes[group], members)
 
@@ -127,6 +133,7 @@ def _link_members(state: _State, heap: Ints, first: int) -> int:
     for i in range(first, first + heap.size):
         own = state.members[i]
         own.next, own.last, own.size = _END, i, 1
+        # No size matches, and no gap is less: each will look for a partner before any merges.
         own.partner, own.partner_size, own.gap_sq = i, -1, -1.0
         if state.labels[i] == i:
             heap[count], count = i, count + 1
@@ -159,10 +166,8 @@ def _represent(
     state: _State,
     root: int,
     c: int,
-    n_representatives: int,
-    shrink: float,
-    gathered: Floats,
-    slots: Ints,
+    shape: Shape,
+    gathered: _Gathered,
 ) -> None:
     """Pick a cluster's scattered members, farthest first, and move them toward its mean."""
     members, size = state.members, state.members[c].size
@@ -172,32 +177,32 @@ def _represent(
         point, weight = point_at(state.sources, i), index.weights[i]
         x, y, z = x + weight * point[0], y + weight * point[1], z + weight * point[2]
         total += weight
-        put_point(gathered, position, point)
-        slots[position], targets.core_sq[i], state.labels[i] = i, np.inf, c
+        put_point(gathered.points, position, point)
+        gathered.slots[position], targets.core_sq[i], state.labels[i] = i, np.inf, c
         i = members[i].next
     mean = normalized((x / total, y / total, z / total), point_at(state.sources, c))
 
     members[c].first_representative, latest = _END, mean
-    for rank in range(min(size, n_representatives)):
+    for rank in range(min(size, shape.n_representatives)):
         position = rank
-        if size > n_representatives:
+        if size > shape.n_representatives:
             position = _farthest(gathered, size, latest, rank < 2)
-        i, latest = slots[position], point_at(gathered, position)
+        i, latest = gathered.slots[position], point_at(gathered.points, position)
         members[i].next_representative = members[c].first_representative
         members[c].first_representative = i
         targets.core_sq[i], targets.components[i] = 0.0, c
         if size > 1:
-            _place(index, root, i, _toward(latest, mean, shrink))
+            _place(index, root, i, _toward(latest, mean, shape.shrink))
 
 
 @inlined
-def _farthest(gathered: Floats, size: int, latest: Vector, afresh: bool) -> int:
-    """The member farthest from the picks so far, whose least distances are in the last row."""
+def _farthest(gathered: _Gathered, size: int, latest: Vector, afresh: bool) -> int:
+    """The member farthest from the picks so far or, `afresh`, from the latest alone."""
     best, best_sq = 0, -1.0
     for position in range(size):
-        chord_sq = squared_chord(point_at(gathered, position), latest)
-        chord_sq = chord_sq if afresh else min(chord_sq, gathered[3, position])
-        gathered[3, position] = chord_sq
+        chord_sq = squared_chord(point_at(gathered.points, position), latest)
+        chord_sq = chord_sq if afresh else min(chord_sq, gathered.apart_sq[position])
+        gathered.apart_sq[position] = chord_sq
         if chord_sq > best_sq:
             best, best_sq = position, chord_sq
     return best

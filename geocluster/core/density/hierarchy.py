@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.arrays import Floats, Ints, Records
+from ..runtime.arrays import Floats, Ints, Record, Records
 from ..runtime.jit import inlined, kernel, prefetch
 from ..runtime.threads import in_parallel
 from ..runtime.tolerances import SLACK, TIE
@@ -19,6 +19,9 @@ CLUSTER = np.dtype(
     [("parent", np.int64), ("group", np.int64), ("birth", np.float64), ("death", np.float64)]
 )
 """From the top: a cluster is born at a long distance, and splits or vanishes at a short one."""
+
+_SMALL = -1
+"""The cluster of a set that is still too light to be in one."""
 
 # A set has a weight until it enters a cluster, and a level after that, so they share 8 bytes.
 _SET = np.dtype(
@@ -80,45 +83,62 @@ def _link(
     A set that enters a cluster is never joined to another set: its root keeps the cluster and
     the level for all its points. `tops` leads from a cluster to its highest ancestor so far.
     """
-    count, position, last = 0, 0, merges.size - 1
+    count, position = 0, 0
     for group in range(least.size):
         for i in range(bounds[group], bounds[group + 1]):
-            sets[i].parent, sets[i].cluster, sets[i].weight = i, -1, weights[i]
-            if weights[i] >= least[group] and cores[i] < np.inf:
+            sets[i].parent, sets[i].cluster, sets[i].weight = i, _SMALL, weights[i]
+            if weights[i] >= least[group] and cores[i] < np.inf:  # A cluster by itself.
                 sets[i].cluster, sets[i].exit = count, cores[i]
-                count = _add_cluster(clusters, count, group, sets[i].exit)
-        level = -1.0
+                count = _add_cluster(clusters, count, group, cores[i])
+        level = -np.inf
         while position < merges.size and merges[position].a < bounds[group + 1]:
+            _fetch_ahead(merges, position, sets)
             merge, position = merges[position], position + 1
-            # Edges in order of length are all over the globe, so every one would miss the cache.
-            later, sooner = merges[min(position + 16, last)], merges[min(position + 8, last)]
-            for point in later.a, later.b, sets[sooner.a].parent, sets[sooner.b].parent:
-                prefetch(sets, point)
             a, b = _root(sets, merge.a), _root(sets, merge.b)
-            if sets[a].cluster < sets[b].cluster:
-                a, b = b, a
-            upper = find(tops, sets[a].cluster) if sets[a].cluster >= 0 else -1
-            lower = find(tops, sets[b].cluster) if sets[b].cluster >= 0 else -2
-            if a == b or upper == lower:  # The edges may be more than a tree.
+            top_a, top_b = _top(sets[a], tops), _top(sets[b], tops)
+            if a == b or top_a == top_b != _SMALL:  # The edges may be more than a tree.
                 continue
             if merge.distance > level + TIE:
                 level = merge.distance
-            if lower >= 0:  # Two clusters meet.
-                for child in upper, lower:
+
+            if top_a == top_b:  # Two small sets join, and may make a cluster.
+                joined = sets[_join_sets(sets, a, b)]
+                if joined.weight >= least[group]:
+                    joined.cluster, joined.exit = count, level
+                    count = _add_cluster(clusters, count, group, level)
+            elif top_a == _SMALL or top_b == _SMALL:  # A small set enters a cluster.
+                small, cluster = (a, top_b) if top_a == _SMALL else (b, top_a)
+                sets[small].cluster, sets[small].exit = cluster, level
+            else:  # Two clusters meet, and get a parent.
+                for child in top_a, top_b:
                     clusters[child].parent, clusters[child].birth = count, level
                     tops[child] = count
                 count = _add_cluster(clusters, count, group, level)
-            elif upper >= 0:  # A small set enters a cluster.
-                sets[b].cluster, sets[b].exit = upper, level
-            else:  # Two small sets join, and may make a cluster.
-                if sets[a].weight < sets[b].weight:
-                    a, b = b, a
-                sets[b].parent = a
-                sets[a].weight += sets[b].weight
-                if sets[a].weight >= least[group]:
-                    sets[a].cluster, sets[a].exit = count, level
-                    count = _add_cluster(clusters, count, group, level)
     return count
+
+
+@inlined
+def _fetch_ahead(merges: Records, position: int, sets: Records) -> None:
+    """Edges in order of length are all over the globe, so every one would miss the cache."""
+    last = merges.size - 1
+    later, sooner = merges[min(position + 16, last)], merges[min(position + 8, last)]
+    for point in later.a, later.b, sets[sooner.a].parent, sets[sooner.b].parent:
+        prefetch(sets, point)
+
+
+@inlined
+def _top(root: Record, tops: Ints) -> int:
+    """The highest cluster so far that holds a set."""
+    return _SMALL if root.cluster == _SMALL else find(tops, root.cluster)
+
+
+@inlined
+def _join_sets(sets: Records, a: int, b: int) -> int:
+    """Put the lighter set under the heavier, which keeps paths short. Returns their root."""
+    root, other = (b, a) if sets[a].weight < sets[b].weight else (a, b)
+    sets[other].parent = root
+    sets[root].weight += sets[other].weight
+    return root
 
 
 @inlined
@@ -174,7 +194,7 @@ def _place_points(
     for i in range(start, stop):
         root = _root(sets, i)
         c, level = sets[root].cluster, sets[root].exit
-        if c < 0:
+        if c == _SMALL:
             cluster_of[i], exits[i] = -1, np.inf
         elif level + TIE >= binary[c].birth:
             # It leaves as the cluster is born, so it was never a member.

@@ -109,6 +109,7 @@ def _mark_reached(
                 n = node.skip
                 continue
             done[n] = is_leaf(node) or (done[n + 1] and done[nodes[n + 1].skip])
-            for i in range(node.start, node.stop if is_leaf(node) else node.start):
-                marked[i] = True
+            if is_leaf(node):
+                for i in range(node.start, node.stop):
+                    marked[i] = True
             n += 1

@@ -87,7 +87,9 @@ def _link_downhill(tree: BallTree, targets: Targets, partner: Ints, start: int, 
     core_sq = targets.core_sq
     for n in range(start, stop):
         leaf = tree.nodes[n]
-        for i in range(leaf.start, leaf.stop if is_leaf(leaf) else leaf.start, LANES):
+        if not is_leaf(leaf):
+            continue
+        for i in range(leaf.start, leaf.stop, LANES):
             used, link = lanes_below(leaf.stop - i), broadcast(-1)
             packet, own_sq = points_at(tree.points, i, used), load_some(core_sq, i, used)
             densest_sq = own_sq

@@ -36,8 +36,9 @@ def totals_by_label(
 @kernel
 def _add_up(points: Points, weights: Floats, labels: Ints, sums: Points) -> None:
     for i in range(labels.size):
-        for axis in range(3 if labels[i] >= 0 else 0):
-            sums[axis, labels[i]] += weights[i] * points[axis, i]
+        if labels[i] >= 0:
+            for axis in range(3):
+                sums[axis, labels[i]] += weights[i] * points[axis, i]
 
 
 @kernel

@@ -129,11 +129,13 @@ def _list_points(
             if nearest_sq(node, point) > radius_sq[q]:
                 n = node.skip
                 continue
-            for i in range(node.start, node.stop if is_leaf(node) else node.start):
+            n += 1
+            if not is_leaf(node):
+                continue
+            for i in range(node.start, node.stop):
                 inside = squared_chord(point, point_at(tree.points, i)) <= radius_sq[q]
                 if inside and count < counts[q]:
                     if found.size:
                         found[starts[q] + count] = i
                     count += 1
-            n += 1
         counts[q] = count
