@@ -58,7 +58,9 @@ class DaskClusterAccessor(NotAColumn):
     ) -> Any:
         """As in memory, as a Dask frame of one partition."""
         _require_names(weight=weight)
-        return analysis.centroids(analysis.Study.of(self.frame, column, lon, lat, weight), method)
+        return analysis.centroids(
+            analysis.LabelledFrame.of(self.frame, column, lon, lat, weight), method
+        )
 
     def summary(
         self,
@@ -72,7 +74,9 @@ class DaskClusterAccessor(NotAColumn):
     ) -> Any:
         """As in memory, as a Dask frame of one partition. Each cluster must fit on a worker."""
         _require_names(weight=weight)
-        return analysis.summary(analysis.Study.of(self.frame, column, lon, lat, weight), name, agg)
+        return analysis.summary(
+            analysis.LabelledFrame.of(self.frame, column, lon, lat, weight), name, agg
+        )
 
     def __getattr__(self, name: str) -> NoReturn:
         if not name.startswith("_") and name in vars(ClusterAccessor):

@@ -51,7 +51,7 @@ class _Totals(NamedTuple):
     tally: Tally
 
 
-class Study(NamedTuple):
+class LabelledFrame(NamedTuple):
     """A labelled Dask frame, after one pass over it."""
 
     frame: Any
@@ -62,7 +62,7 @@ class Study(NamedTuple):
     @classmethod
     def of(
         cls, frame: Any, column: Hashable, lon: Hashable, lat: Hashable, weight: Hashable
-    ) -> "Study":
+    ) -> "LabelledFrame":
         meta = meta_of(frame)
         labels = label_column(meta, column)
         column, run = labels.name, Run(meta, labels.name)
@@ -92,7 +92,7 @@ class Study(NamedTuple):
         return as_frame([sealed(table)], table.iloc[:0])
 
 
-def centroids(study: Study, method: str | None) -> Any:
+def centroids(study: LabelledFrame, method: str | None) -> Any:
     """Means and fitted centres need only sums. The others need each cluster in one place."""
     sums, kind = study.totals.sums, center_kind(method, study.lens.weight)
     vectors, degrees = sums[["x", "y", "z"]].to_numpy().T, None
@@ -109,7 +109,7 @@ def centroids(study: Study, method: str | None) -> Any:
     return study.lazy(point_table(table, crs_of(meta_of(study.frame))))
 
 
-def summary(study: Study, name: Any, agg: Aggregates | None) -> Any:
+def summary(study: LabelledFrame, name: Any, agg: Aggregates | None) -> Any:
     meta, run, (_, n_rows, weight, _) = meta_of(study.frame), study.run, study.totals
     results = [own for own in run.names if study.fitted_centers or not own.startswith("center_")]
     named = (
@@ -136,7 +136,9 @@ def _partition_totals(partition: pd.DataFrame, lens: _Lens) -> _Totals:
     return _Totals(pd.DataFrame(sums, index=labelled.ids), labelled.n_rows, weight, tally)
 
 
-def _by_cluster(study: Study, named: list[Hashable], work: Callable[[Clusters], Any]) -> Any:
+def _by_cluster(
+    study: LabelledFrame, named: list[Hashable], work: Callable[[Clusters], Any]
+) -> Any:
     """Bring each cluster's rows together, with only the columns that are needed."""
     frame, lens, sizes = study.frame, study.lens, study.totals.sums["n"]
     columns = [c for c in frame.columns if c in (lens.column, lens.reader.reading.weight, *named)]

@@ -33,7 +33,7 @@ class Solved(NamedTuple):
     facts: dict[str, Any] | None = None
 
 
-class Tally(NamedTuple):
+class BlockClusters(NamedTuple):
     """For each cluster in a block: its id, weight, first point and group."""
 
     ids: Ints
@@ -71,15 +71,15 @@ def guest_points(block: Block) -> Points:
     return np.empty((3, 0)) if block.guests is None else block.guests.tree.points
 
 
-def tally_clusters(tree: BallTree, ids: Ints) -> Tally:
+def tally_clusters(tree: BallTree, ids: Ints) -> BlockClusters:
     codes, distinct = pd.factorize(ids[: tree.size])
     weights, firsts = tally(codes.astype(np.int64), tree.weights, distinct.size)
     real = distinct != NOISE
     firsts = firsts[real]
-    return Tally(distinct[real], weights[real], tree.points[:, firsts], tree.groups[firsts])
+    return BlockClusters(distinct[real], weights[real], tree.points[:, firsts], tree.groups[firsts])
 
 
-def number_clusters(tallies: list[Tally]) -> pd.Series:
+def number_clusters(tallies: list[BlockClusters]) -> pd.Series:
     """The final number of each id, as it would be in memory."""
     ids, weights, points, groups = (
         np.concatenate(field, axis=-1) for field in zip(*tallies, strict=True)

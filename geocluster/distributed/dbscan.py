@@ -17,8 +17,8 @@ from ..fits.model import Found
 from ..frame.columns import Columns
 from ..units import metres
 from .blocks import Solved, guest_points, made_distinct, trees_of
-from .halos import Queries, Regions, Widened
-from .parts import Census
+from .halos import Discs, Regions, Widened
+from .parts import Overview
 from .tasks import Lazy, each, kept, later, sealed
 
 
@@ -28,7 +28,7 @@ class _Local(NamedTuple):
     shared_labels: Ints
 
 
-def fit(parameters: DBSCANParameters, blocks: list[Lazy], census: Census) -> Solved:
+def fit(parameters: DBSCANParameters, blocks: list[Lazy], overview: Overview) -> Solved:
     regions = Regions(trees_of(blocks))
     # Twice eps settles which of the points within eps are core points.
     queries = each(_everyone, blocks, shared=(4 * limit_sq(metres(parameters.eps)),))
@@ -38,9 +38,9 @@ def fit(parameters: DBSCANParameters, blocks: list[Lazy], census: Census) -> Sol
     return Solved(kept(each(_relabel, found, shared=(joins,))))
 
 
-def _everyone(block: Block, radius_sq: float) -> Queries:
+def _everyone(block: Block, radius_sq: float) -> Discs:
     points = np.hstack([block.tree.points, guest_points(block)])
-    return Queries(points, np.full(points.shape[1], radius_sq))
+    return Discs(points, np.full(points.shape[1], radius_sq))
 
 
 def _cluster(widened: Widened, block: Block, number: int, parameters: DBSCANParameters) -> _Local:

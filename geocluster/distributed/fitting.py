@@ -21,8 +21,8 @@ from ..frame.records import Record
 from ..frame.rows import Rows
 from ..frame.tally import judge
 from . import dbscan, groups, hdbscan, prototypes
-from .blocks import Solved, Tally, index_rows, number_clusters, row_table, tally_clusters
-from .parts import Census, Part, Reader
+from .blocks import BlockClusters, Solved, index_rows, number_clusters, row_table, tally_clusters
+from .parts import Overview, Part, Reader
 from .tasks import Lazy, as_frame, computed, each, even_bounds, kept, later, meta_of, routed, sealed
 
 ROWS_PER_BLOCK = 1_000_000
@@ -56,14 +56,14 @@ def fit_frame(parameters: Parameters, frame: Any) -> Any:
     places = {"lon": np.empty(0), "lat": np.empty(0)} if with_places else {}
     earlier = check_free(meta, parameters.prefix, template | places)
     parts = kept(each(Part.read, partitions, shared=(sealed(reader),)))
-    census = Census.total(computed(each(Census.of, parts)))
-    judge(census.tally, reader.source)
+    overview = Overview.total(computed(each(Overview.of, parts)))
+    judge(overview.tally, reader.source)
     solved, n_clusters = Solved([None] * len(parts)), 0
-    if census.n_shaping:
-        solved, n_clusters = _fit(parameters, parts, census, reader, template)
-    warn_once(parameters, solved.notes, n_clusters, census.n_located, census.n_at_zero)
+    if overview.n_shaping:
+        solved, n_clusters = _fit(parameters, parts, overview, reader, template)
+    warn_once(parameters, solved.notes, n_clusters, overview.n_located, overview.n_at_zero)
     record = with_facts(record_of(parameters, meta), solved.facts or {}) | {
-        "rows": census.n_located
+        "rows": overview.n_located
     }
     output = _Output(parameters.columns, list(template), with_places, record, earlier)
     labelled = each(
@@ -80,7 +80,7 @@ def _template(parameters: Parameters) -> Columns:
 
 
 def _fit(
-    parameters: Parameters, parts: list[Lazy], census: Census, reader: Reader, template: Columns
+    parameters: Parameters, parts: list[Lazy], overview: Overview, reader: Reader, template: Columns
 ) -> tuple[Solved, int]:
     """A table of results for each partition, and the number of clusters."""
     tables, grouping = each(Part.table, parts, list(range(len(parts)))), reader.grouping
@@ -88,10 +88,10 @@ def _fit(
     if shuffled:
         stage("Shuffling")
         count = max(
-            math.ceil(census.n_located / ROWS_PER_BLOCK),
-            min(len(parts), 16 if census.n_located < 10**5 else 4),
+            math.ceil(overview.n_located / ROWS_PER_BLOCK),
+            min(len(parts), 16 if overview.n_located < 10**5 else 4),
         )
-        bounds = even_bounds(census.keys, census.rows_per_key, count)
+        bounds = even_bounds(overview.keys, overview.rows_per_key, count)
         tables = each(_addressed, tables, shared=(bounds,))
         tables = routed(tables, _row_meta(parameters), bounds.size + 1)
     if grouping is not None:
@@ -103,7 +103,7 @@ def _fit(
         indexed = each(index_rows, tables)
         both = kept([own[0] for own in indexed] + [own[1] for own in indexed])
         blocks, ledgers = both[: len(tables)], both[len(tables) :]
-        solved = _ALGORITHMS[parameters.algorithm](parameters, blocks, census)
+        solved = _ALGORITHMS[parameters.algorithm](parameters, blocks, overview)
         tallies = each(_tally, blocks, solved.columns)
     stage("Labelling")
     (final,) = kept([later(number_clusters, tallies)])
@@ -133,7 +133,7 @@ def _addressed(table: pd.DataFrame, bounds: Any) -> pd.DataFrame:
     return table.assign(target=np.searchsorted(bounds, keys, "right").astype(np.int32))
 
 
-def _tally(block: Block, columns: Columns) -> Tally:
+def _tally(block: Block, columns: Columns) -> BlockClusters:
     return tally_clusters(block.tree, columns["id"])
 
 

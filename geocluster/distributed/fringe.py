@@ -12,13 +12,13 @@ from ..core.globe.sphere import to_chord_sq
 from ..core.runtime.arrays import Floats, Ints
 from ..core.runtime.tolerances import INSIDE
 from ..fits.hdbscan import Extracted
-from .halos import Queries, Regions, Widened
+from .halos import Discs, Regions, Widened
 from .tasks import Lazy, each, kept, later
 
 _ANY_WEIGHT = 1e-300  # A lender then gives only its nearest.
 
 
-class Whole(NamedTuple):
+class Assembled(NamedTuple):
     """The result for all regions, which one worker holds."""
 
     extracted: Extracted
@@ -47,11 +47,11 @@ class _Share(NamedTuple):
     """For each location that asks, the farthest that a member which reaches it can be."""
 
 
-def _fringe(whole: Whole) -> Fringe:
+def _fringe(whole: Assembled) -> Fringe:
     return find_fringe(*whole.extracted, whole.cores)
 
 
-def _share_of(fringe: Fringe, whole: Whole, start: int, stop: int) -> _Share:
+def _share_of(fringe: Fringe, whole: Assembled, start: int, stop: int) -> _Share:
     asking = fringe.asking[slice(*np.searchsorted(fringe.asking, [start, stop]))]
     reach = whole.extracted.selection.condensed.exits[asking]
     return _Share(Fringe(fringe.is_member[start:stop].copy(), asking - start), reach)
@@ -61,8 +61,8 @@ def _member_tree(tree: BallTree, share: _Share) -> BallTree:
     return tree.subset(share.fringe.is_member)
 
 
-def _asking(tree: BallTree, share: _Share) -> Queries:
-    return Queries(tree.points.take(share.fringe.asking, axis=1), to_chord_sq(share.reach + INSIDE))
+def _asking(tree: BallTree, share: _Share) -> Discs:
+    return Discs(tree.points.take(share.fringe.asking, axis=1), to_chord_sq(share.reach + INSIDE))
 
 
 def _nearest_members(widened: Widened, tree: BallTree, share: _Share) -> tuple[Ints, Floats]:
@@ -70,6 +70,6 @@ def _nearest_members(widened: Widened, tree: BallTree, share: _Share) -> tuple[I
     return np.append(widened.ids, -1)[found], gaps
 
 
-def _with_fringe(whole: Whole, fringe: Fringe, nearest: list[tuple[Ints, Floats]]) -> Whole:
+def _with_fringe(whole: Assembled, fringe: Fringe, nearest: list[tuple[Ints, Floats]]) -> Assembled:
     found, gaps = map(np.concatenate, zip(*nearest, strict=True))
     return whole._replace(extracted=whole.extracted.with_fringe(whole.cores, fringe, found, gaps))

@@ -10,14 +10,14 @@ from ..fits.model import SmallGroups
 from ..fits.parameters import Parameters
 from ..frame.columns import Columns
 from ..frame.values import Grouping, key_columns
-from .blocks import Ledger, Tally, made_distinct, rows_of, tally_clusters
+from .blocks import BlockClusters, Ledger, made_distinct, rows_of, tally_clusters
 from .tasks import Lazy, computed, each
 
 
 class GroupsFitted(NamedTuple):
     ledger: Ledger
     columns: Columns
-    tally: Tally
+    tally: BlockClusters
     small: SmallGroups
     notes: tuple[str, ...]
 

@@ -15,7 +15,7 @@ from .blocks import sizes_of
 from .tasks import Lazy, computed, each, kept, later
 
 
-class Queries(NamedTuple):
+class Discs(NamedTuple):
     points: Points
     radius_sq: Floats
     """How far each has to see."""
@@ -25,7 +25,7 @@ class _Request(NamedTuple):
     """The queries of one region that reach into another."""
 
     positions: Ints
-    queries: Queries
+    queries: Discs
 
 
 class _Loan(NamedTuple):
@@ -34,6 +34,18 @@ class _Loan(NamedTuple):
     positions: Ints
     points: Points
     weights: Floats
+
+
+class _Halo(NamedTuple):
+    """All that a region needs in order to widen its tree."""
+
+    tree: BallTree
+    number: int
+    requests: dict[int, _Request]
+    """What it asked of each lender."""
+    loans_of: dict[int, dict[int, _Loan]]
+    """All that each of its lenders lends, and that it lends itself, by borrower."""
+    offsets: Ints
 
 
 class Widened(NamedTuple):
@@ -78,11 +90,11 @@ class Regions:
         asking = [{i: requests[i] for i in numbers if j in lenders[i]} for j in numbers]
         loans = each(_loans, self.trees, numbers, asking, shared=(enough, stretch))
         borrowed = [{j: loans[j] for j in [i, *lenders[i]]} for i in numbers]
-        halos = [[self.trees[i], i, requests[i], borrowed[i], self.offsets] for i in numbers]
+        halos = [_Halo(self.trees[i], i, requests[i], borrowed[i], self.offsets) for i in numbers]
         return kept(each(_work, [work] * len(self), halos, *lists, shared=shared))
 
 
-def _requests(queries: Queries, number: int, sketches: list[Records]) -> dict[int, _Request]:
+def _requests(queries: Discs, number: int, sketches: list[Records]) -> dict[int, _Request]:
     """What a region asks of each lender."""
     points, radius_sq = queries.points, np.minimum(queries.radius_sq, BEYOND_ANTIPODE)
     beyond_sq, requests = np.nextafter(radius_sq, np.inf), {}
@@ -91,7 +103,7 @@ def _requests(queries: Queries, number: int, sketches: list[Records]) -> dict[in
             continue
         asking = np.flatnonzero(borders.gaps_sq(boxes, points, beyond_sq) < beyond_sq)
         if asking.size:
-            reaching = Queries(points.take(asking, axis=1), radius_sq[asking])
+            reaching = Discs(points.take(asking, axis=1), radius_sq[asking])
             requests[lender] = _Request(asking, reaching)
     return requests
 
@@ -116,14 +128,9 @@ def _loans(
     return loans
 
 
-def _widen(
-    tree: BallTree,
-    number: int,
-    requests: dict[int, _Request],
-    loans_of: dict[int, dict[int, _Loan]],
-    offsets: Ints,
-) -> Widened:
+def _widen(halo: _Halo) -> Widened:
     """Join a region's own points and those that it borrowed, in the order of the regions."""
+    tree, number, requests, loans_of, offsets = halo
     pieces = {lender: loans_of[lender][number] for lender in requests}
     pieces[number] = _Loan(np.arange(tree.size), tree.points, tree.weights)
     regions = sorted(pieces)
@@ -138,9 +145,9 @@ def _widen(
     return Widened(tree, ids, own, asked, offsets[number] + lent)
 
 
-def _work(work: Callable[..., Any], halo: list[Any], *arguments: Any) -> Any:
+def _work(work: Callable[..., Any], halo: _Halo, *arguments: Any) -> Any:
     """One task for both steps, so that the widened tree is never kept or sent."""
-    return work(_widen(*halo), *arguments)
+    return work(_widen(halo), *arguments)
 
 
 def _union(arrays: list[Ints]) -> Ints:

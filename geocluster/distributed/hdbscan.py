@@ -25,9 +25,9 @@ from ..fits.blocks import Block, joined
 from ..fits.fit import without_weak
 from ..fits.hdbscan import HDBSCANParameters, Sizes, size_facts
 from .blocks import Solved, guest_points, trees_of
-from .fringe import Whole, add_fringe
-from .halos import Queries, Regions, Widened
-from .parts import Census
+from .fringe import Assembled, add_fringe
+from .halos import Discs, Regions, Widened
+from .parts import Overview
 from .tasks import Lazy, computed, each, kept, later, sealed
 
 MAX_LOCATIONS = 2**31 - 1
@@ -41,14 +41,14 @@ class _Cores(NamedTuple):
     leaders: Ints
 
 
-def fit(parameters: HDBSCANParameters, blocks: list[Lazy], census: Census) -> Solved:
+def fit(parameters: HDBSCANParameters, blocks: list[Lazy], overview: Overview) -> Solved:
     regions = Regions(trees_of(blocks))
     if regions.offsets[-1] > MAX_LOCATIONS:
         raise GeoclusterError(
             f"HDBSCAN takes {MAX_LOCATIONS:,} locations at most. Use by=, or dbscan()."
         )
     sizes = parameters.sizes(
-        np.array([census.n_shaping]), regions.offsets[-1:], np.array([census.weight])
+        np.array([overview.n_shaping]), regions.offsets[-1:], np.array([overview.weight])
     )
     need, numbers = sizes.min_samples, list(range(len(regions)))
 
@@ -57,9 +57,9 @@ def fit(parameters: HDBSCANParameters, blocks: list[Lazy], census: Census) -> So
     queries = each(_own_points, regions.trees, local)
     cores = regions.with_halos(_refine, queries, local, shared=(need,), enough=need[0])
     if any(computed(each(_has_piles, cores))):
-        cores = _settle_piles(regions, cores, need, census.weight)
+        cores = _settle_piles(regions, cores, need, overview.weight)
     hosts = []
-    if census.n_shaping < census.n_located:
+    if overview.n_shaping < overview.n_located:
         queries = each(_guests, blocks, shared=(need,))
         hosts = regions.with_halos(_hang, queries, blocks, shared=(need,), enough=need[0])
 
@@ -80,8 +80,8 @@ def _one_group(points: Points) -> Ints:
     return np.zeros(points.shape[1], np.int64)
 
 
-def _own_points(tree: BallTree, radius_sq: Floats | float) -> Queries:
-    return Queries(tree.points, np.full(tree.size, radius_sq))
+def _own_points(tree: BallTree, radius_sq: Floats | float) -> Discs:
+    return Discs(tree.points, np.full(tree.size, radius_sq))
 
 
 def _refine(widened: Widened, local_sq: Floats, need: Floats) -> _Cores:
@@ -128,9 +128,9 @@ def _find_piles(widened: Widened, cores: _Cores) -> _Piles:
     return _Piles(places, positions, ids, widened.ids[heads], tree.points.take(heads, axis=1))
 
 
-def _around_piles(found: _Piles, rank: Floats) -> Queries:
+def _around_piles(found: _Piles, rank: Floats) -> Discs:
     reach_sq = core_distances(found.places, found.heads, _one_group(found.heads), rank)
-    return Queries(found.heads, _PILE_STRETCH**2 * reach_sq)
+    return Discs(found.heads, _PILE_STRETCH**2 * reach_sq)
 
 
 def _measure_piles(widened: Widened, found: _Piles, cores: _Cores, rank: Floats) -> _Cores:
@@ -141,9 +141,9 @@ def _measure_piles(widened: Widened, found: _Piles, cores: _Cores, rank: Floats)
     return _Cores(core_sq, found.ids, found.leaders)
 
 
-def _guests(block: Block, need: Floats) -> Queries:
+def _guests(block: Block, need: Floats) -> Discs:
     points = guest_points(block)
-    return Queries(points, core_distances(block.tree, points, _one_group(points), need))
+    return Discs(points, core_distances(block.tree, points, _one_group(points), need))
 
 
 def _hang(widened: Widened, block: Block, need: Floats) -> Hosts | None:
@@ -200,18 +200,18 @@ def _extract(
     merges: Records,
     weights: list[Floats],
     cores: list[_Cores],
-) -> Whole:
+) -> Assembled:
     levels = np.concatenate([to_metres(own.core_sq) for own in cores])
     pile_ids = np.concatenate([own.piles for own in cores])
     leaders = np.concatenate([own.leaders for own in cores])
     bounds = np.array([0, levels.size])
     density = Density(np.concatenate(weights), bounds, levels, merges, pile_ids, leaders)
     extracted, notes = parameters.extract(density, sizes)
-    return Whole(extracted, levels, notes)
+    return Assembled(extracted, levels, notes)
 
 
 def _by_region(
-    parameters: HDBSCANParameters, whole: Whole, offsets: Ints, hosts: list[Hosts | None]
+    parameters: HDBSCANParameters, whole: Assembled, offsets: Ints, hosts: list[Hosts | None]
 ) -> list[Any]:
     """Each region's columns, and last the notes for the user."""
     parts = [

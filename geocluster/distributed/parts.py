@@ -74,7 +74,7 @@ class Part(NamedTuple):
         return {name: values for name, values in fields.items() if values is not None}
 
 
-class Census(NamedTuple):
+class Overview(NamedTuple):
     n_located: int
     n_shaping: int
     n_at_zero: int
@@ -85,7 +85,7 @@ class Census(NamedTuple):
     tally: Tally
 
     @classmethod
-    def of(cls, part: Part) -> "Census":
+    def of(cls, part: Part) -> "Overview":
         rows, located = part.rows, np.flatnonzero(part.rows.places.located)
         weights = np.ones(located.size) if rows.weights is None else rows.weights[located]
         if rows.groups is None:
@@ -99,7 +99,7 @@ class Census(NamedTuple):
         return cls(*totals, keys, counts, part.tally)
 
     @classmethod
-    def total(cls, parts: list["Census"]) -> "Census":
+    def total(cls, parts: list["Overview"]) -> "Overview":
         *counts, keys, rows_per_key, tallies = zip(*parts, strict=True)
         n_located, n_shaping, n_at_zero, weight = map(sum, counts)
         sample = np.concatenate(keys), np.concatenate(rows_per_key)

@@ -22,13 +22,13 @@ from ..fits.serving import SiteModel
 from ..fits.sites import Sites
 from ..frame.columns import Columns
 from .blocks import Solved, sizes_of, trees_of
-from .parts import Census
+from .parts import Overview
 from .tasks import Lazy, computed, each, kept, later, sealed
 
 _LEAST_SUMMARY = 8000  # A finer summary costs the client little, and saves steps on every row.
 
 
-def fit_kmeans(parameters: KMeansParameters, blocks: list[Lazy], census: Census) -> Solved:
+def fit_kmeans(parameters: KMeansParameters, blocks: list[Lazy], overview: Overview) -> Solved:
     clouds, search = kept(each(_cloud, blocks)), parameters.search
     size = max(kmeans.summary_size(parameters.n_clusters), _LEAST_SUMMARY)
     (summary,) = computed([later(_pooled, each(_summary, clouds, shared=(size,)))])
@@ -55,7 +55,7 @@ def fit_kmeans(parameters: KMeansParameters, blocks: list[Lazy], census: Census)
     return Solved(kept(each(_label, blocks, shared=(sealed(parameters), sealed(model)))))
 
 
-def fit_cure(parameters: CUREParameters, blocks: list[Lazy], census: Census) -> Solved:
+def fit_cure(parameters: CUREParameters, blocks: list[Lazy], overview: Overview) -> Solved:
     trees = trees_of(blocks)
     share = parameters.most_sampled / sum(sizes_of(trees))
     sample = later(_pooled, each(_sample, trees, shared=(share, sealed(parameters))))
