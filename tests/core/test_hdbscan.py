@@ -44,7 +44,7 @@ def test_equals_brute_force(data, points, size, samples, method, epsilon):
 def test_agrees_with_scikit_learn_on_real_places(size, least_ari):
     ours = HDBSCAN(size).fit(REAL)
     agreement = []
-    for seed in range(3):  # scikit-learn breaks ties by row order, which can cost it a cluster.
+    for seed in range(7):  # scikit-learn breaks ties by row order, which can cost it a cluster.
         order = np.random.default_rng(seed).permutation(len(REAL))
         theirs = cluster.HDBSCAN(size, metric="haversine", copy=True).fit(
             np.radians(REAL[order, ::-1])
