@@ -5,12 +5,26 @@ import platform
 import warnings
 
 import psutil
+from llvmlite import binding
 
 import geocluster
 
-from . import calls, distributed, growth, maps, outputs, peers, roads, scan, siting, siting_scale
+from . import (
+    calls,
+    distributed,
+    growth,
+    maps,
+    outputs,
+    peers,
+    roads,
+    scan,
+    siting,
+    siting_scale,
+    startup,
+)
 
 SUITES = {
+    "spanning-tree": peers.spanning_tree,
     "hdbscan": peers.hdbscan,
     "dbscan": peers.dbscan,
     "kmeans": peers.kmeans,
@@ -22,7 +36,8 @@ SUITES = {
     "kinds": growth.kinds,
     "growth": growth.sizes,
     "threads": growth.threads,
-    "startup": growth.startup,
+    "startup": startup.fresh_process,
+    "first-use": startup.first_use,
     "maps": maps.maps,
     "read": outputs.read,
     "excel": outputs.excel,
@@ -81,7 +96,8 @@ def main():
     siting.ORLIB += arguments.orlib
     warnings.simplefilter("ignore")
     python, cores = platform.python_version(), psutil.cpu_count()
-    print(f"geocluster {geocluster.__version__}, Python {python}, {cores} cores")
+    vectors = "with" if binding.get_host_cpu_features().get("avx512f") else "without"
+    print(f"geocluster {geocluster.__version__}, Python {python}, {cores} cores, {vectors} AVX-512")
     for name in arguments.suites or SUITES:
         print(f"\n## {name}\n", flush=True)
         for number, row in enumerate(SUITES[name]()):

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 import geocluster
 
 from . import data
-from .distributed import two_workers
+from .distributed import ESTIMATORS, two_workers
 from .measure import measure, side_by_side
 
 SIZES = 1000, 100_000, 1_000_000
@@ -28,19 +28,18 @@ ALGORITHMS = {
 def interfaces():
     import dask_geopandas
 
-    import geocluster.distributed
+    import geocluster.distributed  # noqa: F401
 
-    estimators = geocluster.estimators.ALGORITHMS
     with tempfile.TemporaryDirectory() as folder, two_workers():
         for n in SIZES:
             points, path = data.urban(n), Path(folder, "in.csv")
             frame = data.as_frame(points)
             lazy = dask_geopandas.from_geopandas(frame, npartitions=2).persist()
-            np.savetxt(path, points, "%.7f", ",", header="lon,lat", comments="")
+            data.to_csv(points, path)
             for algorithm, options in ALGORITHMS.items():
                 flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
                 command = [sys.executable, "-m", "geocluster", algorithm, path, *flags]
-                model = estimators[algorithm](**options)
+                model = ESTIMATORS[algorithm](**options)
                 ways = {
                     "accessor": partial(getattr(frame.cluster, algorithm), **options),
                     "estimator": partial(model.fit, points),

@@ -1,6 +1,7 @@
 """Benchmark inputs, as (n, 2) arrays of longitude and latitude. All but `cities` are synthetic."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -23,6 +24,17 @@ def cities(n: int | None = None) -> np.ndarray:
     copies = real[rng.integers(len(real), size=n - len(real))]
     copies += rng.normal(0, 0.05, copies.shape)
     return np.r_[real, copies.clip([-180, -90], [180, 90])]
+
+
+def scatter(n: int) -> np.ndarray:
+    """Customers of 30,000 real places. Half are within 500 m, and one in 16 is beyond 5 km."""
+    rng, places = np.random.default_rng(8), cities(30_000)
+    shares = rng.lognormal(0, 1, len(places))
+    homes = places[rng.choice(len(places), n, p=shares / shares.sum())]
+    degrees = 500 / DEGREE_M * np.abs(rng.standard_cauchy(n))
+    turns = rng.uniform(0, 2 * np.pi, n)
+    offsets = degrees[:, None] * np.c_[np.cos(turns), np.sin(turns)]
+    return (homes + offsets).clip([-180, -90], [180, 90])
 
 
 def _hot_spots(n, count, box, widths_m, seed=0):
@@ -100,8 +112,15 @@ def ordered(n: int) -> np.ndarray:
 
 KINDS: dict[str, Callable[[int], np.ndarray]] = {
     kind.__name__: kind
-    for kind in (cities, urban, dense_city, uniform, grid, roads, piles, nested, strays, ordered)
+    for kind in (
+        *(cities, scatter, urban, dense_city, uniform),
+        *(grid, roads, piles, nested, strays, ordered),
+    )
 }
+
+
+def to_csv(points: np.ndarray, path: Path) -> None:
+    pd.DataFrame(points, columns=["longitude", "latitude"]).round(7).to_csv(path, index=False)
 
 
 def from_csv(path: str) -> np.ndarray:

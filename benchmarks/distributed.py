@@ -7,7 +7,11 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from sklearn.metrics import adjusted_rand_score
+
+import geocluster
 
 from . import data
 from .measure import reset_peak, status_mb
@@ -16,6 +20,10 @@ JOBS = {
     "dbscan": {"eps": 50, "min_samples": 10},
     "kmeans": {"n_clusters": 100},
     "hdbscan": {"min_cluster_size": 100, "min_samples": 15},
+}
+ESTIMATORS = {
+    kind.__name__.lower(): kind
+    for kind in (geocluster.HDBSCAN, geocluster.DBSCAN, geocluster.KMeans, geocluster.CURE)
 }
 
 
@@ -41,7 +49,7 @@ def _write_input(folder, millions):
 
 
 def _on_dask(folder, algorithm):
-    """Seconds, the higher worker's peak memory, and the number of clusters."""
+    """Seconds, and the higher worker's peak memory."""
     import dask.dataframe as dd
 
     import geocluster.distributed  # noqa: F401
@@ -56,34 +64,39 @@ def _on_dask(folder, algorithm):
             folder / "out"
         )
         seconds, peak = time.perf_counter() - start, max(client.run(status_mb, "VmHWM").values())
-        n_clusters = int(dd.read_parquet(folder / "out").cluster_id.max().compute()) + 1
+    return seconds, peak
+
+
+def _take_labels(folder):
+    """Read back what Dask wrote, in the order of the rows, and remove it."""
+    parts = sorted((folder / "out").iterdir(), key=lambda path: int(path.suffixes[0][1:]))
+    labels = [pd.read_parquet(path, columns=["cluster_id"]).to_numpy("int32") for path in parts]
     shutil.rmtree(folder / "out")
-    return seconds, peak, n_clusters
+    return np.concatenate(labels).ravel()
 
 
 def against_memory():
-    from geocluster.estimators import ALGORITHMS
-
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         _write_input(folder / "in", 10)
         for algorithm, options in JOBS.items():
-            ALGORITHMS[algorithm](**options).fit(data.urban(20_000))
+            ESTIMATORS[algorithm](**options).fit(data.urban(20_000))
             # Like Dask, this side builds no geometry, which would make it much slower.
             start = time.perf_counter()
             table = pd.read_parquet(folder / "in")
-            model = ALGORITHMS[algorithm](**options).fit(table)
+            model = ESTIMATORS[algorithm](**options).fit(table)
             table.assign(id=model.labels_, probability=model.probabilities_).to_parquet(
                 folder / "all.parquet"
             )
-            estimator, count = time.perf_counter() - start, model.n_clusters_
+            estimator, expected = time.perf_counter() - start, model.labels_
             del table, model
             start = time.perf_counter()
             getattr(pd.read_parquet(folder / "in").cluster, algorithm)(**options).to_parquet(
                 folder / "all.parquet"
             )
             accessor = time.perf_counter() - start
-            seconds, peak, n_clusters = _on_dask(folder, algorithm)
+            seconds, peak = _on_dask(folder, algorithm)
+            labels = _take_labels(folder)
             times = {
                 "Dask, s": seconds,
                 "× accessor": seconds / accessor,
@@ -93,7 +106,8 @@ def against_memory():
                 "call": algorithm,
                 **times,
                 "worker peak, MB": peak,
-                "same clusters": n_clusters == count,
+                "rows with another label": int(np.count_nonzero(labels != expected)),
+                "ARI": adjusted_rand_score(expected, labels),
             }
 
 
@@ -103,12 +117,12 @@ def large():
             _write_input(Path(name, "in"), millions)
             for algorithm in algorithms:
                 reset_peak()
-                seconds, peak, n_clusters = _on_dask(Path(name), algorithm)
+                seconds, peak = _on_dask(Path(name), algorithm)
                 yield {
                     "call": algorithm,
                     "rows": millions * 10**6,
                     "s": seconds,
                     "worker peak, MB": peak,
                     "client peak, MB": status_mb("VmHWM"),
-                    "clusters": n_clusters,
+                    "clusters": int(_take_labels(Path(name)).max()) + 1,
                 }

@@ -1,26 +1,11 @@
-"""How cost changes with the kind of data, its size, the threads, and a cold start."""
+"""How cost changes with the kind of data, its size and the threads."""
 
-import os
 import statistics
-import subprocess
-import sys
-import tempfile
-import time
 from functools import partial
 
 from . import data
 from .calls import ALGORITHMS, SIZES
 from .measure import measure, side_by_side
-
-_SCRIPT = """
-import geopandas, numpy
-lon, lat = numpy.random.default_rng(0).normal([[13.4], [52.5]], 0.05, (2, 10_000))
-frame = geopandas.GeoDataFrame(geometry=geopandas.points_from_xy(lon, lat), crs=4326)
-"""
-_SCIKIT_LEARN = """
-from sklearn.cluster import HDBSCAN
-HDBSCAN(15, metric="haversine", copy=True).fit(numpy.radians(frame.get_coordinates()[["y", "x"]]))
-"""
 
 
 def _call(frame, algorithm, **options):
@@ -78,30 +63,4 @@ def threads():
             "one thread, s": one.seconds,
             "two, s": two.seconds,
             "ratio": one.seconds / two.seconds,
-        }
-
-
-def _process(script, cache):
-    start = time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-c", _SCRIPT + script],
-        env=os.environ | {"NUMBA_CACHE_DIR": cache},
-        check=True,
-        capture_output=True,
-    )
-    return time.perf_counter() - start
-
-
-def startup():
-    for algorithm, options in (ALGORITHMS | {"cover": {"radius": 20_000}}).items():
-        with tempfile.TemporaryDirectory() as cache:
-            script = f"import geocluster; frame.cluster.{algorithm}(**{options})"
-            first = _process(script, cache)
-            turns = [(_process(script, cache), _process(_SCIKIT_LEARN, cache)) for _ in range(3)]
-            later, peer = map(statistics.median, zip(*turns, strict=True))
-        yield {
-            "call": algorithm,
-            "compiling, s": first - later,
-            "fresh process, s": later,
-            "with scikit-learn's HDBSCAN, s": peer,
         }

@@ -41,6 +41,12 @@ def side_by_side(calls, repeats=5):
     ]
 
 
+def each_once(calls):
+    """Measure calls that differ, such as in their seed."""
+    runs = [_once(call, with_memory=True) for call in calls]
+    return [run._replace(result=run.result[0]) for run in runs]
+
+
 def _once(call, with_memory=False):
     """The result comes with whether Numba had to compile."""
     from numba.core import event

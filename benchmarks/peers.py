@@ -11,13 +11,14 @@ import geocluster
 from geocluster.core.globe import sphere
 
 from . import data
-from .measure import side_by_side
+from .measure import each_once, measure, side_by_side
 
 OWN_FILES = []
 
 
 def _inputs():
     yield "cities", data.cities()
+    yield "scatter", data.scatter(1_000_000)
     yield "urban", data.urban(1_000_000)
     for path in OWN_FILES:
         yield Path(path).name.partition(".")[0], data.from_csv(path)
@@ -56,37 +57,48 @@ def _hdbscan_rs(vectors, size):
     return hdbscan_rs.HDBSCAN(min_cluster_size=size, min_samples=size).fit_predict(vectors)
 
 
-def hdbscan():
+def _fast_hdbscan(vectors, size):
+    import fast_hdbscan
+
+    return fast_hdbscan.HDBSCAN(min_cluster_size=size, min_samples=size - 1).fit_predict(vectors)
+
+
+def _fast_plscan(vectors, size):
+    """A relative that picks its own cluster size from the same spanning tree, in float32."""
+    import fast_plscan
+
+    return fast_plscan.PLSCAN(min_samples=size - 1).fit_predict(vectors)
+
+
+def spanning_tree():
+    """All of our HDBSCAN against its costliest half alone. The peer's M leaves the point out."""
     import quitefastmst
 
     for name, points in _inputs():
+        tree = partial(quitefastmst.mst_euclid, _vectors(points), M=14)
+        ours, mst = side_by_side([partial(data.as_frame(points).cluster.hdbscan, 15), tree], 3)
+        edges = geocluster.HDBSCAN(15).fit(points).minimum_spanning_tree_.to_pandas()
+        weight = edges.distance_m.sum() / sphere.to_metres(mst.result[0] ** 2).sum()
+        agreement = f"tree weight × {weight:.6f}"
+        yield _row(name, len(points), "15", "quitefastmst, tree only", ours, mst, agreement)
+
+
+def hdbscan():
+    peers = {"hdbscan-rs": _hdbscan_rs, "fast_hdbscan": _fast_hdbscan, "fast-plscan": _fast_plscan}
+    for peer in peers.values():  # So that none is timed while it compiles.
+        peer(_vectors(data.urban(5000)), 15)
+    for name, points in _inputs():
         frame, vectors, n = data.as_frame(points), _vectors(points), len(points)
-        tree = partial(quitefastmst.mst_euclid, vectors, M=14)
-        ours, rs, mst = side_by_side(
-            [partial(frame.cluster.hdbscan, 15), partial(_hdbscan_rs, vectors, 15), tree]
-        )
-        total = (
-            geocluster.HDBSCAN(15).fit(points).minimum_spanning_tree_.to_pandas().distance_m.sum()
-        )
-        weight = total / sphere.to_metres(mst.result[0] ** 2).sum()
-        yield _row(
-            name, n, "15", "quitefastmst, tree only", ours, mst, f"tree weight × {weight:.6f}"
-        )
-        yield _row(name, n, "15", "hdbscan-rs", ours, rs, _ari(ours.result, rs.result))
-    for name, points in [
-        ("cities", data.cities(44_333)),
-        *(own for own in _inputs() if len(own[1]) < 50_000),
-    ]:
-        size = len(points) // 50
-        ours, rs = side_by_side(
-            [
-                partial(data.as_frame(points).cluster.hdbscan, size),
-                partial(_hdbscan_rs, _vectors(points), size),
-            ]
-        )
-        yield _row(
-            name, len(points), "n // 50", "hdbscan-rs", ours, rs, _ari(ours.result, rs.result)
-        )
+        calls = [partial(peer, vectors, 15) for peer in peers.values()]
+        ours, *theirs = side_by_side([partial(frame.cluster.hdbscan, 15), *calls], 3)
+        for peer, own in zip(peers, theirs, strict=True):
+            yield _row(name, n, "15", peer, ours, own, _ari(ours.result, own.result))
+    points = data.cities(44_333)
+    size, frame = len(points) // 50, data.as_frame(points)
+    calls = [partial(frame.cluster.hdbscan, size), partial(_hdbscan_rs, _vectors(points), size)]
+    ours, rs = side_by_side(calls, 3)
+    agreement = _ari(ours.result, rs.result)
+    yield _row("cities", len(points), "n // 50", "hdbscan-rs", ours, rs, agreement)
 
 
 def dbscan():
@@ -94,37 +106,38 @@ def dbscan():
 
     for name, points in _inputs():
         frame, vectors = data.as_frame(points), _vectors(points)
-        for eps in {"cities": [10_000], "urban": [100]}.get(name, [300, 1000]):
+        for eps in {"cities": [10_000], "scatter": [300], "urban": [100]}.get(name, [300, 1000]):
             peer = partial(DBSCAN, vectors, float(sphere.to_chord_sq(eps)) ** 0.5, 10)
             ours, theirs = side_by_side([partial(frame.cluster.dbscan, eps, 10), peer])
             agreement = _ari(ours.result, theirs.result[0])
             yield _row(name, len(points), f"{eps} m", "dbscan", ours, theirs, agreement)
 
 
+def _squared_error(vectors, labels):
+    """Of a partition, in chords from its means on the sphere: one measure for every tool."""
+    sums = np.column_stack([np.bincount(labels, axis) for axis in vectors.T])
+    centers = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-300)
+    return ((vectors - centers[labels]) ** 2).sum()
+
+
 def kmeans():
+    """Our default against the median time of one start, and the least error of ten."""
     from sklearnex.cluster import KMeans
 
-    def fitter(kind, k, vectors, errors):
-        def fit():  # Each call takes a new seed, for the median error of several.
-            errors.append(kind(k, random_state=len(errors)).fit(vectors).inertia_)
-
-        return fit
-
+    peers = {"scikit-learn": cluster.KMeans, "scikit-learn-intelex": KMeans}
     for name, points in _inputs():
         frame, vectors = data.as_frame(points), _vectors(points)
-        for k in 10, 100, 1000:
-            errors = {"scikit-learn": [], "scikit-learn-intelex": []}
-            fits = [
-                fitter(kind, k, vectors, own)
-                for kind, own in zip((cluster.KMeans, KMeans), errors.values(), strict=True)
-            ]
-            ours, *theirs = side_by_side([partial(frame.cluster.kmeans, k), *fits])
-            while len(errors["scikit-learn"]) < 5:
-                fits[0]()
-            error = sphere.to_chord_sq(ours.result.cluster_distance_m.to_numpy()).sum()
-            for (peer, own), measured in zip(errors.items(), theirs, strict=True):
-                agreement = f"error × {error / np.median(own[:5]):.3f}"
-                yield _row(name, len(points), f"k = {k}", peer, ours, measured, agreement)
+        for k in (10, 100, 1000) if len(points) < 50_000 else (10, 100):
+            ours = measure(partial(frame.cluster.kmeans, k))
+            error = _squared_error(vectors, _labels(ours.result))
+            for peer, kind in peers.items():
+                starts = each_once(
+                    partial(kind(k, random_state=seed).fit_predict, vectors) for seed in range(10)
+                )
+                least = min(_squared_error(vectors, start.result) for start in starts)
+                typical = sorted(starts, key=lambda start: start.seconds)[4]
+                agreement = f"error × {error / least:.4f} of the best of ten"
+                yield _row(name, len(points), f"k = {k}", peer, ours, typical, agreement)
 
 
 def cure():
@@ -165,11 +178,12 @@ def small():
             (geocluster.CURE(8), cluster.AgglomerativeClustering(8), vectors),
         ]
         for model, peer, given in pairs:
-            accessor = partial(getattr(frame.cluster, model.algorithm), **model.get_params())
+            algorithm = type(model).__name__.lower()
+            accessor = partial(getattr(frame.cluster, algorithm), **model.get_params())
             *ours, theirs = side_by_side(
                 [accessor, partial(model.fit, points), partial(peer.fit_predict, given)], 51
             )
             for interface, measured in zip(("accessor", "estimator"), ours, strict=True):
                 agreement = _ari(ours[0].result, theirs.result)
-                setting = f"{model.algorithm}, {interface}"
+                setting = f"{algorithm}, {interface}"
                 yield _row(name, 1000, setting, type(peer).__name__, measured, theirs, agreement)

@@ -1,0 +1,58 @@
+"""What a fresh process costs: imports every time, and compiling the first time."""
+
+import compileall
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import geocluster
+
+from . import data
+from .calls import ALGORITHMS
+from .peers import OWN_FILES
+
+
+def _seconds(*arguments, **variables):
+    start, command = time.perf_counter(), [sys.executable, *map(str, arguments)]
+    subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def _input(folder):
+    compileall.compile_dir(Path(geocluster.__file__).parent, quiet=1)  # As pip does.
+    data.to_csv(data.cities(44_333), path := Path(folder, "cities.csv"))
+    return str(path)
+
+
+def fresh_process():
+    """Read a file, run the default HDBSCAN and take centroids, against a bare import."""
+    with tempfile.TemporaryDirectory() as folder:
+        for path in _input(folder), *OWN_FILES:
+            study = f"geocluster.read({path!r}).cluster.hdbscan().cluster.centroids()"
+            ways = {
+                "import geopandas": ("-c", "import geopandas"),
+                "script": ("-c", f"import geocluster; {study}"),
+                "command line": ("-m", "geocluster", "hdbscan", path),
+            }
+            turns = [[_seconds(*way) for way in ways.values()] for _ in range(6)][1:]
+            medians = [statistics.median(own) for own in zip(*turns, strict=True)]
+            for way, seconds in zip(ways, medians, strict=True):
+                yield {"data": Path(path).name, "way": way, "s": seconds, "×": seconds / medians[0]}
+
+
+def first_use():
+    """A process with no compiled kernels, less the same process with them."""
+    calls = [("hdbscan", {}), *ALGORITHMS.items()]
+    with tempfile.TemporaryDirectory() as folder:
+        path = _input(folder)
+        for number, (algorithm, options) in enumerate(calls):
+            script = (
+                f"import geocluster; geocluster.read({path!r}).cluster.{algorithm}(**{options})"
+            )
+            cache = str(Path(folder, str(number)))
+            first, later = (_seconds("-c", script, NUMBA_CACHE_DIR=cache) for _ in range(2))
+            yield {"call": algorithm, "with": options, "compiling, s": first - later}
