@@ -80,7 +80,7 @@ class LoadPlanner:
         return packing
 
     def improve(self, sites: Ints, status: Ints, ceiling: float, deadline: Deadline) -> Plan:
-        packing = self.pack(sites, deadline.overtime())
+        packing = self.pack(sites, self._leeway(ceiling, deadline))
         while (moved := self._relocated(packing.split_plan(), status)) is not None:
             if deadline.has_passed():
                 break
@@ -117,10 +117,11 @@ class LoadPlanner:
             return plan._replace(cost=np.inf)
         self._tried.add(key)
         self.work += _SWEEPS * packing.sites.size * 4000
-        is_first = ceiling >= self.market.forbidden / 2
-        return packing.whole_plan(
-            ceiling * 1.02, _SWEEPS, deadline.overtime() if is_first else deadline
-        )
+        return packing.whole_plan(ceiling * 1.02, _SWEEPS, self._leeway(ceiling, deadline))
+
+    def _leeway(self, ceiling: float, deadline: Deadline) -> Deadline:
+        """Only the first plan is worth running late for."""
+        return deadline.overtime() if ceiling >= self.market.forbidden / 2 else deadline
 
     def _relocated(self, plan: Plan, status: Ints) -> Ints | None:
         """The sites after each has moved to where its own rows cost least. None if none moves."""

@@ -174,7 +174,8 @@ def _without_top(moves: Records, top: int) -> int:
 def _find_path(net: _Network, source: int) -> tuple[int, int]:
     """Dijkstra's search for a site that lacks weight. Prices change to make the path free."""
     sites, frontier, sink = net.sites, net.frontier, net.sites.size - 1
-    frontier[0], sites[source].distance, n_done, n_seen, end = source, 0.0, 0, 1, _NONE
+    sites[source].distance, sites[source].move = 0.0, _NONE
+    frontier[0], n_done, n_seen, end = source, 0, 1, _NONE
     while n_done < n_seen:
         nearest = n_done
         for slot in range(n_done, n_seen):
@@ -192,12 +193,15 @@ def _find_path(net: _Network, source: int) -> tuple[int, int]:
                     n_seen = _reach(net, here, other, 0.0, _NONE, n_seen)
         elif sites[here].held < sites[here].most:
             n_seen = _reach(net, here, sink, 0.0, _NONE, n_seen)
+        # A row that moves on at once could as well go directly. Along such a detour only the
+        # part of it that is here already would move, and that may be a crumb, again and again.
+        arrived = _NONE if sites[here].move == _NONE else net.moves[sites[here].move].row
         position = sites[here].links
         while position != _NONE:
             link = net.links[position]
             while link.heap != _NONE and net.amounts[net.moves[link.heap].source] == 0:
                 link.heap = _without_top(net.moves, link.heap)
-            if link.heap != _NONE:
+            if link.heap != _NONE and net.moves[link.heap].row != arrived:
                 move = link.heap
                 n_seen = _reach(net, here, link.target, net.moves[move].cost, move, n_seen)
             position = link.next
