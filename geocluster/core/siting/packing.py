@@ -80,6 +80,12 @@ class Packing:
         """The rows of which some part takes its fallback."""
         return self.flow.amounts[self.arcs.starts[1:] - 1] > 0
 
+    def detours(self) -> Floats:
+        """For each site, how much more its rows would pay at their next cheapest."""
+        elsewhere = np.where(self.arcs.items == self.slots[self.rows], np.inf, self.priced)
+        extra = np.minimum.reduceat(elsewhere, self.arcs.starts[:-1]) - self.bids
+        return sums_by(self.slots, extra, self.most.size)[:-1]
+
     def parts(self) -> tuple[Ints, Ints, Floats]:
         """The row, slot and weight of each part that goes to a site."""
         used = np.flatnonzero((self.flow.amounts > 0) & (self.arcs.items < self.sites.size))

@@ -1,61 +1,108 @@
 """Escaping a local optimum under limited loads: move one site far, settle, and keep any gain."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from ..runtime.arrays import Floats, Ints
 from ..runtime.threads import stage
 from .branching import Tree
 from .deadline import Deadline
-from .market import FREE
+from .market import FREE, Market
 from .planners import LoadPlanner
 from .relaxation import gains_at
+from .task import Plan
 
 _TOLERATED = 1.002
 """A plan this much worse than the best is still a place to go on from."""
+
+_REAL_GAIN = 2e-4
+_TRIES_PER_SITE = 20
+_LUCK, _LUCK_WITHIN_DISTRICT = 0.6, 0.15
+"""The spread of the random factors on gains and losses."""
+
+
+class _Prospects(NamedTuple):
+    """What moves would be worth at a plan's prices, before opening costs."""
+
+    gains: Floats
+    """From opening each site."""
+    losses: Floats
+    """From closing each open site."""
+    districts: Ints
+    """The open site that serves the surroundings of each site."""
 
 
 def shake(tree: Tree, planner: LoadPlanner, patience: float, deadline: Deadline) -> None:
     """Offer the tree better plans, until `patience` work has gone by without a real gain."""
     market, rng, plan = planner.market, np.random.default_rng(0), tree.best
-    terms, status, give_up_at, gains = (
-        market.terms,
-        market.undecided(),
-        planner.work + patience,
-        None,
-    )
-    while True:
-        if tree.is_done or planner.work > give_up_at or deadline.has_passed():
-            return
+    status, neighbours = market.undecided(), _nearest_rows(market)
+    prospects, n_failed, give_up_at = None, 0, planner.work + patience
+    while not (tree.is_done or planner.work > give_up_at or deadline.has_passed()):
         stage("Choosing sites")
-        if gains is None:
-            bids = planner.pack(plan.sites, deadline).bids
-            gains, n_failed = gains_at(market, planner.loading, bids) + terms.opening, 0
-            planner.work += 10 * market.offers.items.size
+        prospects = prospects or _prospects(planner, plan, neighbours, deadline)
         closed = np.setdiff1d(np.flatnonzero(tree.status == FREE), plan.sites)
         movable = plan.sites[status[plan.sites] == FREE]
-        if not (closed.size and movable.size) or n_failed > 20 * plan.sites.size:
+        if not (closed.size and movable.size) or n_failed > _TRIES_PER_SITE * plan.sites.size:
             return
-        # Sites that would gain much at today's prices are likely to open, and poor ones to close.
-        entering = closed[
-            (gains[closed] * rng.random(closed.size) ** 0.5 - terms.opening[closed]).argmax()
-        ]
-        near = plan.labels[market.offers.take(np.array([entering])).items]
-        if rng.random() < 0.5 and (near := near[np.isin(near, movable)]).size:
-            leaving = rng.choice(near)
-        else:
-            leaving = movable[
-                (
-                    gains[movable] * (0.5 + rng.random(movable.size)) - terms.opening[movable]
-                ).argmin()
-            ]
-        sites, step = np.union1d(plan.sites, entering), rng.integers(-1, 3)
-        if step < 0 and plan.sites.size > max(terms.least, 1):
-            sites = plan.sites
-        if step < 2 or sites.size > terms.most:
-            sites = sites[sites != leaving]
-        before, n_failed = tree.best.cost, n_failed + 1
-        trial = planner.improve(sites, status, before * _TOLERATED, deadline)
+        sites, before = _shaken(market, plan, prospects, closed, movable, rng), tree.best.cost
+        trial, n_failed = (
+            planner.improve(sites, status, before * _TOLERATED, deadline),
+            n_failed + 1,
+        )
         tree.offer(trial)
         if trial.cost < before * _TOLERATED and trial.cost != plan.cost:
-            plan, gains = trial, None
-        if tree.best.cost < before * (1 - 2e-4):
+            plan, prospects, n_failed = trial, None, 0
+        if tree.best.cost < before * (1 - _REAL_GAIN):
             give_up_at = planner.work + patience
+
+
+def _nearest_rows(market: Market) -> Ints:
+    """The row with the shortest trip from each site, or any if it reaches none."""
+    offers, nearest = market.offers, np.zeros(market.offers.n_owners, np.int64)
+    trips, owners = offers.values / (market.weights[offers.items] + 1e-100), offers.owners
+    shortest = np.full(nearest.size, np.inf)
+    np.minimum.at(shortest, owners, trips)
+    is_nearest = trips == shortest[owners]
+    nearest[owners[is_nearest]] = offers.items[is_nearest]
+    return nearest
+
+
+def _prospects(
+    planner: LoadPlanner, plan: Plan, neighbours: Ints, deadline: Deadline
+) -> _Prospects:
+    market, packing = planner.market, planner.pack(plan.sites, deadline)
+    gains = gains_at(market, planner.loading, packing.bids) + market.terms.opening
+    planner.work += 10 * market.offers.items.size
+    losses = np.zeros(gains.size)
+    losses[plan.sites] = gains[plan.sites] + packing.detours()
+    return _Prospects(gains, losses, plan.labels[neighbours])
+
+
+def _shaken(
+    market: Market,
+    plan: Plan,
+    prospects: _Prospects,
+    closed: Ints,
+    movable: Ints,
+    rng: np.random.Generator,
+) -> Ints:
+    """The plan's sites, with one that would gain much opened, or one of little use closed, or both.
+
+    Neighbouring sites gain alike, so luck goes mostly by district.
+    """
+    terms, (gains, losses, districts) = market.terms, prospects
+    luck = rng.lognormal(0, _LUCK, gains.size)[districts[closed]]
+    luck *= rng.lognormal(0, _LUCK_WITHIN_DISTRICT, closed.size)
+    entering = closed[(gains[closed] * luck - terms.opening[closed]).argmax()]
+    luck = rng.lognormal(0, _LUCK, movable.size)
+    leaving = movable[(losses[movable] * luck - terms.opening[movable]).argmin()]
+    if rng.random() < 0.3:  # Or it takes the place of a neighbour.
+        near = plan.labels[market.offers.take(np.array([entering])).items]
+        near = near[np.isin(near, movable)]
+        leaving = rng.choice(near) if near.size else leaving
+    change = rng.choice([-1, 0, 0, 1])
+    if not max(terms.least, 1) <= plan.sites.size + change <= terms.most:
+        change = 0
+    sites = plan.sites if change < 0 else np.union1d(plan.sites, entering)
+    return sites if change > 0 else sites[sites != leaving]
