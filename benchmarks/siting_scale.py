@@ -37,14 +37,20 @@ def _network(kind, n):
 
 def _timed(job, call, repeats=1):
     run = measure(call, repeats)
-    record = run.result.attrs["geocluster"]
     return {
         "job": job,
         "s": run.seconds,
         "MB": run.peak_mb,
         "sites": int(run.result["cluster_id"].max() + 1),
-        "gap to the bound": "proven" if record["optimal"] else f"{record['gap']:.2%}",
+        "gap to the bound": _gap(run.result),
     }
+
+
+def _gap(plan):
+    record = plan.attrs["geocluster"]
+    if record["gap"] is None:
+        return "no bound"
+    return "proven" if record["optimal"] else f"{record['gap']:.2%}"
 
 
 def large(n=100_000, kinds=(("urban", "20 km"), ("cities", "300 km"))):
@@ -126,7 +132,7 @@ def interfaces():
             "accessor, s": accessor.seconds,
             "estimator, s": estimator.seconds,
             "command line, s": seconds,
-            "gap to the bound": f"{accessor.result.attrs['geocluster']['gap']:.2%}",
+            "gap to the bound": _gap(accessor.result),
         }
 
 

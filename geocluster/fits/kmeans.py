@@ -24,7 +24,7 @@ from .options import option
 from .parameters import SEED, GradedParameters
 from .refusals import refusal
 from .serving import FIXED, SERVED, SITE_NAME, SiteModel
-from .shortfalls import time_note
+from .shortfalls import gap_between, time_note
 from .sites import Amounts, Sites, check_site_name
 
 
@@ -196,10 +196,10 @@ class KMeansParameters(GradedParameters):
             runs.centers[:, sites], labels[own] = found.centers, found.labels + sites.start
             cost, bound = cost + found.cost, bound + found.bound
         # The bound is for these centres. It proves the whole only if none could be elsewhere.
-        is_whole, gap = cost == 0 or not runs.movable.any(), 1 - bound / cost if cost else 0.0
-        about = {
-            "optimal": bool(is_whole and gap <= PROVEN),
+        is_whole = cost == 0 or not runs.movable.any()
+        return labels, {
+            "optimal": bool(is_whole and bound >= cost * (1 - PROVEN)),
             "bound": float(bound),
-            "gap": float(gap),
+            "gap": gap_between(float(cost), float(bound)),
+            "bound_of": "cost" if is_whole else "assignment",
         }
-        return labels, about | {"bound_of": "cost" if is_whole else "assignment"}

@@ -140,7 +140,8 @@ def _reach(failure: Infeasible, parameters: Any) -> str:
         if count + 1 < failure.n_sites < failure.needed
         else ""
     )
-    found = f"{failure.needed:,.0f} can{at_least}. Raise n_clusters"
+    longer = "" if failure.proven else "time_limit, "
+    found = f"{failure.needed:,.0f} can{at_least}. Raise {longer}n_clusters"
     if not limit:
         return (
             f"{verdict} have a connection to every row: {found}, or drop the rows that are cut "

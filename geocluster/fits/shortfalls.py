@@ -24,9 +24,14 @@ def outcome_of(solutions: list[Solution], objective: str) -> dict[str, Any]:
         "optimal": all(own.optimal for own in solutions),
         "bound": bound,
         "bound_of": _BOUND_OF[objective],
-        "gap": abs(value - bound) / (max(value, bound) or 1.0),
+        "gap": gap_between(value, bound),
     }
     return outcome | {"cost": value} if objective in ("total", "worst") else outcome
+
+
+def gap_between(value: float, bound: float) -> float | None:
+    """How far the value may be from the best, as a share of that. None if the bound says little."""
+    return None if value > 2 * bound else abs(value - bound) / (bound or 1.0)
 
 
 def time_note(deadline: Deadline, outcome: dict[str, Any], value: float = np.nan) -> str:
@@ -36,7 +41,7 @@ def time_note(deadline: Deadline, outcome: dict[str, Any], value: float = np.nan
         known = f": {value:,.0f} sites, where at least {bound:,.0f} are needed"
     elif bound and outcome["bound_of"] == "served":
         known = f": {amount(value)} served, of at most {amount(bound)}"
-    elif bound:
+    elif outcome.get("gap") is not None:
         best = "for its centres" if outcome["bound_of"] == "assignment" else "possible"
         known = f": it is within {percent(outcome['gap'], up=True)} of the best {best}"
     return (

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from geocluster import Cover, GeoclusterError, GeoclusterWarning, Locate, TravelTable, datasets
+from geocluster.fits.shortfalls import gap_between
 
 from .. import oracles, shapes
 from .milp import best_value
@@ -233,3 +234,17 @@ def test_the_cure_that_a_refusal_names_works(stores, plots, options, message, cu
 def test_a_request_that_cannot_be_met_is_explained(stores, model, message):
     with pytest.raises(GeoclusterError, match=message):
         model.fit(stores)
+
+
+def test_the_gap_is_a_share_of_the_bound_and_absent_without_one():
+    assert [gap_between(*pair) for pair in [(110, 100), (90, 100), (0, 0)]] == [0.1, 0.1, 0]
+    with pytest.warns(GeoclusterWarning, match="not proven optimal. Raise"):
+        plan = datasets.places().cluster.locate(8, time_limit=1e-6)
+    assert plan.attrs["geocluster"]["gap"] is None
+
+
+def test_least_loads_are_met_even_with_no_time_for_a_flow():
+    rows = shapes.frame(shapes.city(40_000))
+    with pytest.warns(GeoclusterWarning, match="Stopped at time_limit"):
+        plan = rows.cluster.kmeans(8, min_load=4900, capacity=5500, time_limit=1e-6)
+    assert plan.cluster_id.value_counts().between(4900, 5500).tolist() == [True] * 8

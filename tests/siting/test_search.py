@@ -5,12 +5,15 @@ import itertools
 import numpy as np
 import pytest
 
+from geocluster.core.distance.lists import Lists
 from geocluster.core.globe.sphere import unit_vectors
-from geocluster.core.siting import allocation, fewest, listed, market, sketch
+from geocluster.core.siting import allocation, fewest, listed, market, proof, sketch
+from geocluster.core.siting.branching import Tree
 from geocluster.core.siting.deadline import Deadline
 from geocluster.core.siting.problem import Infeasible
 from geocluster.core.siting.search import solve
 from geocluster.core.siting.task import Aim, Effort
+from geocluster.core.siting.transport import transport
 
 from .milp import best_cover, best_value
 from .problems import CONSTRAINTS, as_problem, check_solution, random_problem
@@ -114,3 +117,25 @@ def test_covers_local_searches_come_close_with_no_help_from_a_bound(settings, le
     check_solution(problem, found)
     best = best_cover(trips <= 0.13, settings.get("n_sites"))
     assert found.value == pytest.approx(best, rel=leeway + 1e-9)
+
+
+def test_a_flow_does_not_pass_a_crumb_along():
+    """The way through a full, tiny site ties with the direct one, but for rounding."""
+    most, blank = np.array([0, 1e-10, 3]), np.zeros(3)
+    for costs in np.sort(np.random.default_rng(0).random((50, 3))):
+        arcs = Lists(np.array([0, 3]), np.arange(3), costs)
+        flow = transport(arcs, np.array([3.0]), blank, most, blank, Deadline(0))
+        assert flow.is_balanced and flow.amounts == pytest.approx(most)
+
+
+def test_shaking_moves_sites_to_where_capacity_is_short(monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = rng.random((30, 2))[rng.zipf(1.3, 400) % 30] + rng.normal(0, 0.01, (400, 2))
+    trips, settings = np.hypot(*(rows[:80, None] - rows).T), {"n_sites": 12, "capacities": 37.0}
+    problem = as_problem(trips, np.ones(400), unit_vectors(*rows.T), settings)
+    monkeypatch.setattr(proof, "_PATIENCE", 2e8)
+    monkeypatch.setattr(Tree, "branch", lambda *_: None)
+    shaken = solve(problem, Deadline(60), Aim(Effort.BOUND))
+    check_solution(problem, shaken)
+    monkeypatch.setattr(proof, "shake", lambda *_: None)
+    assert shaken.value < 0.99 * solve(problem, Deadline(60), Aim(Effort.BOUND)).value

@@ -128,24 +128,28 @@ def _cheapest_at(task: Task, prices: Floats) -> tuple[Ints, Floats, Floats]:
 
 
 def _first_fit(task: Task) -> Ints:
-    """A last resort. Rows take the nearest site with room, the heavy ones first."""
-    weights, room = task.weights, task.terms.capacities.clip(max=task.weights.sum())
-    labels, waiting = np.full(weights.size, -1), np.arange(weights.size)
-    while waiting.size and (sites := np.flatnonzero(room >= weights[waiting].max())).size:
+    """A last resort. Sites get their least loads, and then the other rows go where there is room."""
+    labels = np.full(task.trips.n_rows, -1)
+    for wanted in task.terms.min_loads, np.inf:
+        _fill_up(task, labels, wanted)
+    return labels
+
+
+def _fill_up(task: Task, labels: Ints, wanted: Floats | float) -> None:
+    """Waiting rows take the nearest site that has room and wants more, the heavy ones first."""
+    weights, capacities = task.weights, task.terms.capacities.clip(max=task.weights.sum())
+    while (waiting := np.flatnonzero(labels < 0)).size:
+        loads = sums_by(labels + 1, weights, capacities.size + 1)[1:]
+        room, lack = capacities - loads, wanted - loads
+        if not (sites := np.flatnonzero((room >= weights[waiting].max()) & (lack > 0))).size:
+            return
         slots, figures = task.trips.take(waiting, sites).nearest()
         heavy = weights[waiting] * (weights[waiting] > room[sites].min() / 20)
         order = np.lexsort((figures, -heavy, slots))
-        waiting, slots, running = (
-            waiting[order],
-            slots[order],
-            np.append(0, weights[waiting[order]].cumsum()),
-        )
-        fits = (slots >= 0) & (
-            running[1:] - running[np.searchsorted(slots, slots)] <= room[sites[slots]]
-        )
+        waiting, slots = waiting[order], slots[order]
+        running, hosts = np.append(0, weights[waiting].cumsum()), sites[slots]
+        ahead = running[:-1] - running[np.searchsorted(slots, slots)]
+        fits = (slots >= 0) & (ahead < lack[hosts]) & (ahead + weights[waiting] <= room[hosts])
         if not fits.any():
-            break
-        labels[waiting[fits]] = sites[slots[fits]]
-        room = room - sums_by(sites[slots[fits]], weights[waiting[fits]], room.size)
-        waiting = waiting[~fits]
-    return labels
+            return
+        labels[waiting[fits]] = hosts[fits]

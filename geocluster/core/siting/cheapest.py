@@ -65,17 +65,19 @@ def minimise(
         sites = best.plan.sites
     if deadline.overtime().has_passed():
         return best._replace(plan=cheaper(best.plan, _serve(task, sites, deadline)))
-    sketch, rough = _solve_sketch(task, sites, aim, deadline.share(0.5))
+    sketch, rough = _solve_sketch(task, sites, aim, deadline.share(0.6))
     sites = sketch.sites[rough.plan.sites]
     best = Outcome(cheaper(_serve(task, sites, deadline), best.plan), best.bound)
+    if rough.bids is not None and task.terms.min_loads.any() and not deadline.has_passed():
+        # The whole is valued without least loads, so bids that count on them would be far off.
+        sketch, rough = _solve_sketch(task.without_min_loads(), sites, aim, deadline.share(0.5))
     if rough.bids is None or aim.is_met(best.plan.cost, best.bound) or deadline.has_passed():
         return best
-    target = 1.002 * (
-        best.plan.cost if best.plan.cost < np.inf else min(rough.plan.cost, 1.1 * rough.bids.sum())
-    )
-    bids = sharpen(
-        task, sketch.sites, sketch.spread(rough.bids, task.weights), target, deadline.share(0.6)
-    )
+    target = best.plan.cost
+    if target == np.inf:
+        target = min(rough.plan.cost, 1.1 * rough.bids.sum())
+    bids = sketch.spread(rough.bids, task.weights)
+    bids = sharpen(task, sketch.sites, bids, 1.002 * target, deadline.share(0.6))
     if (dual := value_all_sites(task, bids, deadline)) is None:
         return best
     best = Outcome(best.plan, min(max(best.bound, dual.bound), best.plan.cost), bids)

@@ -88,6 +88,9 @@ class Task(NamedTuple):
         blank = np.zeros(self.trips.n_sites)
         return self._replace(terms=self.terms._replace(capacities=blank + np.inf, min_loads=blank))
 
+    def without_min_loads(self) -> "Task":
+        return self._replace(terms=self.terms._replace(min_loads=np.zeros(self.trips.n_sites)))
+
     def plan_of(self, sites: Ints, labels: Ints) -> "Plan":
         """What these labels cost, if they keep to every constraint."""
         terms, figures = self.terms, self.trips.chosen(labels)
