@@ -39,6 +39,8 @@ from .ways import TICKS_PER_UNIT, Profile, Ways, costed, from_extract
 MAX_CELLS = 500_000_000
 """Of one matrix, which then takes 4 GB."""
 
+_INBOUND = " to the site"
+
 
 class Roads(Travel):
     """Driving or walking along real streets, for `travel=`. It needs no server.
@@ -95,8 +97,7 @@ class Roads(Travel):
         return self._network.graph.n_junctions
 
     def __repr__(self) -> str:
-        way = ", reversed" if self._inbound else ""
-        return f"<Roads: {self.description} among {self.n_junctions:,} junctions{way}>"
+        return f"<Roads: {self.description} among {self.n_junctions:,} junctions>"
 
     def matrix(self, origins: Any, destinations: Any = None) -> pd.DataFrame:
         """The trip from each origin (a row) to each destination (a column), in minutes or metres.
@@ -150,6 +151,7 @@ class Roads(Travel):
         """The same roads, with each trip measured the other way: from the row to the site."""
         other = copy.copy(self)
         other._inbound = not self._inbound
+        other.description = self.description.removesuffix(_INBOUND) + _INBOUND * other._inbound
         return other
 
     def space(self, tree: BallTree) -> RoadSpace:

@@ -155,6 +155,13 @@ def test_stability_repeats_a_run_on_its_own_roads_only(river):
         houses.cluster.dbscan("120 m", 2).cluster.stability(3, travel=roads)
 
 
+def test_a_plan_says_which_way_its_trips_run(river):
+    roads, houses = river
+    plan = houses.cluster.assign(houses[:1], travel=roads.reversed())
+    assert plan.attrs["geocluster"]["travel"]["description"] == "walking time to the site"
+    assert roads.reversed().reversed().description == roads.description == "walking time"
+
+
 def test_the_k_distance_plot_shows_trips(river):
     roads, houses = river
     rows = pd.concat([houses, houses[:1], houses[:1]], ignore_index=True)
