@@ -37,7 +37,7 @@ class ClusterLayer(Layer):
         figure.html.add_child(Verbatim(self._plain), name=self.get_name())
         figure.html._children.move_to_end(map_.get_name())  # The map would fill the first screen.
         # The user's own switch is made later in the script, so a function stands for it.
-        switches = [own.get_name() for own in _children(map_, folium.LayerControl)]
+        switches = [own.get_name() for own in _parts_of(map_, folium.LayerControl)]
         script = (
             f'var {self.get_name()} = geocluster.addClusters({map_.get_name()}, "{self._packed}", '
             f"{literal(self._title)}, () => [{', '.join(switches)}][0]);"
@@ -62,7 +62,7 @@ class Ground(MacroElement):
             else f"{{name: {literal(own.layer_name)}, layer: {own.get_name()}}}"
             for own in self._tiles
         )
-        options = {"units": self._units, "fits": not _children(map_, FitBounds)}
+        options = {"units": self._units, "fits": not _parts_of(map_, FitBounds)}
         land = asset("land.b64").strip()
         script = (
             f'geocluster.addGround({map_.get_name()}, "{land}", [{tiles}], {literal(options)});'
@@ -137,7 +137,7 @@ def _layer_name(clusters: Clusters, look: Look, scene: Scene, map_: folium.Map) 
     """The title, or else the algorithm or the column; with a number if the map has that already."""
     algorithm = scene.words.details.partition(" · ")[0]
     name = str(look.title or algorithm or clusters.labelled.column)
-    taken = {layer.layer_name for layer in _children(map_, Layer)}
+    taken = {layer.layer_name for layer in _parts_of(map_, Layer)}
     numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
     return next(own for own in (name, *numbered) if inert(own) not in taken)
 
@@ -148,7 +148,7 @@ def _middle(scene: Scene) -> list[float]:
     return [float(own) for own in degrees(x.mean(), y.mean())[::-1]] if x.size else [0.0, 0.0]
 
 
-def _children(parent: Element, kind: type) -> list[Any]:
+def _parts_of(parent: Element, kind: type) -> list[Any]:
     return [child for child in parent._children.values() if isinstance(child, kind)]
 
 
