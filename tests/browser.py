@@ -18,6 +18,8 @@ _CHROMIUM_FLAGS = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+DESKTOP = 1200, 800
+_PANEL = ".geocluster-panel"
 _OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
 MAPS = """Object.keys(window)
     .filter(name => name.startsWith('map_') && window[name] instanceof L.Map)
@@ -51,21 +53,24 @@ def chromium():
 class Tab:
     """A page from a path or an address. Requests to the outside are noted, and go no further."""
 
-    def __init__(
-        self, browser, source, size=(1200, 800), *, ready=".geocluster-panel", script="", **options
-    ):
-        self.page = page = browser.new_page(
-            viewport={"width": size[0], "height": size[1]}, **options
-        )
+    def __init__(self, browser, source=None, size=DESKTOP, *, ready=_PANEL, script="", **options):
+        self.page = page = browser.new_page(**options)
         self.errors, self.requests = [], []
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("console", self._note_error)
         page.route(_OUTSIDE, lambda route: (self.requests.append(route.request.url), route.abort()))
         if script:
             page.add_init_script(script)
+        if source is not None:
+            self.open(source, size, ready)
+
+    def open(self, source, size=DESKTOP, ready=_PANEL):
+        self.errors, self.requests = [], []
+        self.page.set_viewport_size({"width": size[0], "height": size[1]})
         address = source.resolve().as_uri() if isinstance(source, Path) else source
-        page.goto(address, wait_until="domcontentloaded")
-        page.wait_for_selector(ready, timeout=20_000)
+        self.page.goto(address, wait_until="domcontentloaded")
+        self.page.wait_for_selector(ready, timeout=20_000)
+        return self
 
     def _note_error(self, message):
         if message.type == "error" and "Failed to load resource" not in message.text:

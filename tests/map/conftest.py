@@ -28,20 +28,33 @@ def firefox_tab(tmp_path):
     assert tab.errors == []
 
 
+@pytest.fixture(scope="package")
+def shared_tab(browser):
+    """Making a tab costs twice as much as loading a map in it."""
+    return Tab(browser)
+
+
 @pytest.fixture
-def show(browser, tmp_path):
+def show(browser, shared_tab, tmp_path):
     """Opens a folium map, a file or an address. No script may fail on any of them."""
     tabs = []
 
     def open_tab(source, *size, **options):
         if not isinstance(source, Path | str):
             source.save(source := tmp_path / f"{len(tabs)}.html")
-        tabs.append(Tab(browser, source, *size, **options))
+        is_shared = not tabs and not options
+        tabs.append(
+            shared_tab.open(source, *size) if is_shared else Tab(browser, source, *size, **options)
+        )
         return tabs[-1]
 
     yield open_tab
     for tab in tabs:
-        tab.page.close()
+        if tab is shared_tab:
+            tab.page.goto("about:blank")
+            tab.page.mouse.move(0, 0)
+        else:
+            tab.page.close()
     assert [error for tab in tabs for error in tab.errors] == []
 
 
