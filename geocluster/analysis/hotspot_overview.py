@@ -26,7 +26,8 @@ def hotspot_overview(clusters: Clusters, summary: pd.DataFrame, units: str) -> p
 def _method(record: Record) -> list[tuple[str, str]]:
     given = record["parameters"]
     circles = "every circle" if record["exhaustive"] else "an even selection of circles"
-    whole = "the rows" if given["weight"] is None else "the population"
+    whose = "its group's" if given["by"] else "the"
+    whole = f"{whose} {'rows' if given['weight'] is None else 'population'}"
     reach = "" if given["max_radius"] is None else ", within max_radius"
     return [
         ("Tried", f"{circles} with up to {percent(given['max_share'])} of {whole}{reach}"),
@@ -37,7 +38,8 @@ def _method(record: Record) -> list[tuple[str, str]]:
 
 def _finding(spot: dict[Any, Any], units: str) -> str:
     """A file or a filter may have cost some of the figures."""
-    phrases = [f"radius {length(spot['radius_m'], 'm', units)}"]
+    metres = spot["radius_m"]
+    phrases = [f"radius {length(metres, 'm', units)}" if metres else "one place"]
     if "cases" in spot:
         phrases.append(f"cases: {spot['cases']:,}, expected: {amount(spot['expected'])}")
     if np.isfinite(risk := spot.get("relative_risk", np.nan)):
