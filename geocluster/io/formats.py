@@ -12,7 +12,7 @@ from .atomic import scratch_folder
 from .limits import check_size
 from .request import Request, choose, first_of
 
-_GIS = ".gpkg", ".shp", ".gdb", ".fgb", ".gpx", ".kml", ".gml", ".sqlite"
+_GIS = ".gpkg", ".shp", ".gdb", ".fgb", ".gpx", ".kml", ".gml", ".sqlite", ".mif", ".dxf"
 _JSON = ".geojson", ".json", ".jsonl", ".ndjson", ".geojsonl", ".geojsons", ".topojson"
 _WORKBOOKS = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
 _PARQUET = ".parquet", ".geoparquet", ".pq"

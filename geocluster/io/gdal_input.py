@@ -15,8 +15,12 @@ from ..errors import GeoclusterError
 from .atomic import scratch_folder
 from .gpx import with_plain_angles
 
-# Each has a null byte near its start, past which the drivers of text formats do not look.
-_SIGNATURES = {".shp": rb"\x00\x00\x27\x0a", ".fgb": rb"fgb.fgb[\x00\x01]"}
+_SIGNATURES = {
+    ".shp": rb"\x00\x00\x27\x0a",
+    ".fgb": rb"fgb.fgb[\x00\x01]",
+    ".mif": rb"(?i)\s*version\s+\d",
+    ".dxf": rb"(?:\s*999\r?\n.*+)*+\s*0\s+SECTION",
+}
 _DATABASES = ".gpkg", ".sqlite"
 _XML_ROOTS = {".gpx": rb"gpx", ".kml": rb"kml", ".gml": rb"\w*(?:Collection|Features)"}
 _PROLOG = re.compile(
@@ -64,6 +68,7 @@ def _is_genuine(path: Path) -> bool:
         return _is_plain_database(path)
     with path.open("rb") as file:
         head = file.read(4096)
+    # The drivers of text formats do not look past a null byte.
     return bool(
         re.match(_SIGNATURES[ending], head)
         and not _POINTS_ELSEWHERE.search(head.partition(b"\0")[0])

@@ -25,7 +25,7 @@ POINTS = [[121.5, 31.24], [-70.25, -33.5]]
 BIG = [617700169958293503, None]
 MARK = "<Placemark><Point><coordinates>{}</coordinates></Point></Placemark>"
 TRACK = "<trk><trkseg>{}</trkseg></trk>"
-GIS = "gpkg", "shp", "fgb", "gpx", "kml", "gml", "sqlite"
+GIS = "gpkg", "shp", "fgb", "gpx", "kml", "gml", "sqlite", "mif"
 
 
 def zipped(name, *parts):
@@ -52,6 +52,13 @@ def test_each_format_in_a_folder_with_punctuation(ending):
     for back in read(f"plain/a.{ending}"), read(folder / f"a.{ending}"):
         np.testing.assert_allclose(back.get_coordinates(), POINTS)
         assert back.rename(columns=str.lower)["name"].tolist() == ["007", "NA"]
+
+
+def test_a_drawing_takes_the_crs_that_it_lacks():
+    drawn = shapes.frame(np.array(POINTS)).to_crs(3857)
+    write_gis(drawn, Path("a.dxf"))
+    Path("a.dxf").write_text("999\na comment\n" + Path("a.dxf").read_text())
+    np.testing.assert_allclose(read("a.dxf", crs=3857).to_crs(4326).get_coordinates(), POINTS)
 
 
 @pytest.mark.parametrize("ending", ["gpkg", "geojson", "parquet", "csv", "xlsx"])
