@@ -138,7 +138,13 @@ class KMeansParameters(GradedParameters):
         sites = sites._replace(capacities=np.full(sites.size, float(self.capacity or np.inf)))
         from_tables = self.fixed is not None or self.center == "medoid"
         outcome["n_iter"] = int(n_steps.max())
-        model = SiteModel(sites, rows.n_groups, from_tables=from_tables, outcome=outcome)
+        model = SiteModel(
+            sites,
+            rows.n_groups,
+            from_tables=from_tables,
+            outcome=outcome,
+            was_searched=amounts.limit_loads,
+        )
         notes = (time_note(deadline, outcome),) if deadline.was_hit else ()
         return Found(model, block, model.label(block.own, labels), notes, small)
 

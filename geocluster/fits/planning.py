@@ -41,7 +41,7 @@ class PlanParameters(Parameters):
         return [scores[setting] for setting in settings]
 
 
-class Ground(NamedTuple):
+class Situation(NamedTuple):
     """The rows, the sites on offer and the trips between them. A sweep's settings share it."""
 
     block: Block
@@ -54,7 +54,7 @@ class Ground(NamedTuple):
     """Each group's latest solution, from which the next setting starts."""
 
     @classmethod
-    def read(cls, parameters: Any, indexed: Indexed, amounts: Amounts) -> "Ground":
+    def read(cls, parameters: Any, indexed: Indexed, amounts: Amounts) -> "Situation":
         rows, travel, name = indexed.rows, parameters.measure, parameters.site_name
         offered = rows.data if parameters.candidates is None else parameters.candidates
         check_site_name(name, parameters.fixed, offered)
@@ -95,47 +95,61 @@ class Ground(NamedTuple):
         """The chosen sites, with the names and coordinates of those that are rows."""
         sites, hosts = self.sites.take(chosen), self.hosts[chosen]
         own = Sites.of_rows(rows, hosts[hosts >= 0], site_name)
-        sites.lon[hosts >= 0], sites.lat[hosts >= 0], sites.names[hosts >= 0] = (
-            own.lon,
-            own.lat,
-            own.names,
-        )
+        for name in "lon", "lat", "names":
+            getattr(sites, name)[hosts >= 0] = getattr(own, name)
         return sites
 
 
 def make_plan(parameters: Any, indexed: Indexed, amounts: Amounts, **question: Any) -> Found:
     """Solve each group's problem. `question` holds the fields of a `Problem` that all share."""
     rows, deadline = indexed.rows, Deadline(parameters.time_limit)
-    key = "ground", id(parameters.candidates), id(parameters.fixed), parameters.site_name, amounts
-    ground = indexed.shared(key, lambda: Ground.read(parameters, indexed, amounts))
-    block, bounds, count = ground.block, ground.block.tree.bounds, question.get("n_sites")
-    firsts = np.searchsorted(ground.sites.groups, np.arange(rows.n_groups + 1))
+    key = (
+        "situation",
+        id(parameters.candidates),
+        id(parameters.fixed),
+        parameters.site_name,
+        amounts,
+    )
+    situation = indexed.shared(key, lambda: Situation.read(parameters, indexed, amounts))
+    block, bounds, count = situation.block, situation.block.tree.bounds, question.get("n_sites")
+    firsts = np.searchsorted(situation.sites.groups, np.arange(rows.n_groups + 1))
     is_small = (np.diff(firsts) < (count or 0)) & (question["objective"] != "most")
     labels, chosen, solutions = np.full(block.tree.size, NOISE), [np.empty(0, np.int64)], []
     is_cut_off = np.zeros(block.tree.size, np.bool_)
     for group in map(int, np.flatnonzero(np.diff(bounds))):
         own, sites = np.arange(*bounds[group : group + 2]), np.arange(*firsts[group : group + 2])
         fewer = {"n_sites": sites.size} if is_small[group] and rows.grouping is not None else {}
-        problem = ground.problem(own, sites, question | fewer)
+        problem = situation.problem(own, sites, question | fewer)
         # A group may take more than its part of the time, since most need far less.
         fraction = np.clip(3 * own.size / (bounds[-1] - own[0]), 0.02, 1)
         try:
-            solution = solve(problem, deadline.share(fraction), start=ground.latest.get(group))
+            solution = solve(problem, deadline.share(fraction), start=situation.latest.get(group))
         except Infeasible as failure:
             raise refusal(failure, parameters, rows, block, group) from None
-        ground.latest[group], labels[own] = solution, np.append(sites, NOISE)[solution.labels]
+        situation.latest[group], labels[own] = solution, np.append(sites, NOISE)[solution.labels]
         is_cut_off[own] = solution.is_cut_off
         chosen.append(sites[solution.sites])
         solutions.append(solution)
 
     opened, outcome = np.concatenate(chosen), outcome_of(solutions, question["objective"])
-    open_sites, reach = ground.opened(opened, rows, parameters.site_name), question["max_distance"]
-    model = SiteModel(open_sites, rows.n_groups, parameters.measure, reach, True, outcome)
+    open_sites, reach = (
+        situation.opened(opened, rows, parameters.site_name),
+        question["max_distance"],
+    )
+    model = SiteModel(
+        open_sites,
+        rows.n_groups,
+        parameters.measure,
+        reach,
+        from_tables=True,
+        outcome=outcome,
+        was_searched=True,
+    )
     slots = np.where(labels < 0, NOISE, np.searchsorted(opened, labels))
     columns = model.label(block.own, slots if amounts.limit_loads else None)
     is_unserved = block.with_guests(columns, model.label)["id"] == NOISE
     notes = unserved_notes(
-        block, parameters.measure, is_unserved, is_cut_off, ground.trips, typed_limit(parameters)
+        block, parameters.measure, is_unserved, is_cut_off, situation.trips, typed_limit(parameters)
     )
     if deadline.was_hit and not outcome["optimal"]:
         notes.append(time_note(deadline, outcome, sum(own.value for own in solutions)))
@@ -151,9 +165,6 @@ def _repeats_a_fixed_site(sites: Sites) -> Bools:
         group=sites.groups[near], label=sites.labels[near]
     )
     repeats = np.zeros(sites.size, np.bool_)
-    repeats[near] = (
-        keys.groupby([*keys], dropna=False, sort=False)
-        .ngroup()
-        .pipe(lambda ids: ids.isin(ids[sites.fixed[near]]))
-    )
+    ids = keys.groupby([*keys], dropna=False, sort=False).ngroup()
+    repeats[near] = ids.isin(ids[sites.fixed[near]])
     return repeats & ~sites.fixed

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..core.distance.trips import Trips
 from ..core.globe.balltree import BallTree
+from ..core.globe.locations import merge_locations
 from ..core.globe.prototypes import Prototypes, margins
 from ..core.globe.sphere import metres_between
 from ..core.runtime.arrays import NOISE, Floats, Ints
@@ -59,6 +60,8 @@ class SiteModel(Model):
     """Whether sites are rows of some table, so that the result says which."""
     outcome: dict[str, Any] = field(default_factory=dict)
     """What the search proved, for the record."""
+    was_searched: bool = False
+    """A search has compiled what `Trips` needs. Labelling by that too saves a second, once."""
 
     @property
     def n_ids(self) -> int:
@@ -74,25 +77,26 @@ class SiteModel(Model):
     def measure(self, spots: Spots, chosen: Ints | None = None) -> tuple[Columns, Floats]:
         """The columns whatever the reach, and the trips among them."""
         tree = spots.tree
-        if self.travel is GREAT_CIRCLES:
-            found = self._prototypes.match(tree.points, tree.groups, chosen)
+        if self.travel is GREAT_CIRCLES and not self.was_searched:
+            found = self._prototypes.match(tree.points, tree.groups)
             columns = {"id": found.labels, "probability": found.probabilities}
             return columns | {"distance_m": found.metres}, found.metres
         ids, own, rival = np.full(tree.size, NOISE), *np.full((2, tree.size), np.inf)
-        west_first = np.lexsort((self.sites.lat, self.sites.lon))  # Ties then go by place.
         for group in np.intersect1d(tree.groups, self.sites.groups):
             rows = np.arange(*tree.bounds[group : group + 2])
-            sites = west_first[self.sites.groups[west_first] == group]
+            sites = self._by_place[self.sites.groups[self._by_place] == group]
             labels = None if spots.labels is None else spots.labels[rows]
             stops = Stops(tree.points.take(rows, axis=1), labels)
             trips = self.travel.trips(stops, self.sites.take(sites).stops)
             wanted = None if chosen is None else pd.Index(sites).get_indexer(chosen[rows])
             among, own[rows], rival[rows] = _own_and_rival(trips, wanted)
             ids[rows] = np.append(sites, NOISE)[among]
+        columns = {"id": ids, "probability": margins(own, rival)}
+        if self.travel is GREAT_CIRCLES:
+            return columns | {"distance_m": own}, own
         served, metres = np.flatnonzero(ids != NOISE), np.full(tree.size, np.nan)
         metres[served] = metres_between(tree.points[:, served], self.sites.points[:, ids[served]])
-        columns = {"id": ids, "probability": margins(own, rival), "distance_m": metres}
-        return columns | {f"travel_{self.travel.unit}": own}, own
+        return columns | {"distance_m": metres, f"travel_{self.travel.unit}": own}, own
 
     def number(self, ids: Ints, tree: BallTree) -> tuple[Ints, int]:
         """A site that serves no row comes last. A new row may still be nearest to it."""
@@ -125,6 +129,12 @@ class SiteModel(Model):
         facts = {"idle_sites": {name: plain_values(own[idle]) for name, own in columns.items()}}
         keys = [] if grouping is None else grouping.keys_of(self.sites.groups[idle])
         return self.outcome | facts | {"idle_keys": list(map(plain_values, keys))}
+
+    @cached_property
+    def _by_place(self) -> Ints:
+        """The sites in the order in which they win ties, which is that of the prototypes."""
+        ranks = np.arange(1.0, self.sites.size + 1)
+        return merge_locations(self.sites.points, ranks, keep_apart=True).first_rows()
 
     @cached_property
     def _prototypes(self) -> Prototypes:

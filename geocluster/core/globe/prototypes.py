@@ -42,19 +42,15 @@ class Prototypes(NamedTuple):
         chord_sq[found < 0] = np.nan
         return np.append(self.targets.components, NOISE)[found], to_metres(chord_sq)
 
-    def match(self, queries: Points, groups: Ints, labels: Ints | None = None) -> Matches:
-        """Give each query to its nearest prototype, or grade the `labels` that it already has."""
+    def match(self, queries: Points, groups: Ints) -> Matches:
+        """Give each query to its nearest prototype."""
         tree, label_of = self.tree, np.append(self.targets.components, NOISE)
-        if labels is None:
-            found, own_sq = nearest(tree, queries, groups, targets=self.targets)
-            own = label_of[found]
-        else:
-            own, position = labels, np.argsort(self.targets.components)
-            own_sq = ((queries - tree.points[:, position[own]]) ** 2).sum(axis=0)
+        found, own_sq = nearest(tree, queries, groups, targets=self.targets)
+        own = label_of[found]
         found, rival_sq = nearest(tree, queries, groups, targets=self.targets, components=own)
         rivals = label_of[found]
         tied = np.flatnonzero((own_sq == rival_sq) & (found >= 0))
-        if labels is None and tied.size:  # Which of two a search meets first must not matter.
+        if tied.size:  # Which of two a search meets first must not matter.
             points = queries.take(tied, axis=1)
             first = label_of[first_within(tree, points, groups[tied], own_sq[tied])]
             own[tied], rivals[tied] = first, np.where(first == own[tied], rivals[tied], own[tied])
