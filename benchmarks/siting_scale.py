@@ -97,7 +97,8 @@ def curve():
 
 def time_limits():
     """The seconds that each call takes under `time_limit=1`."""
-    for kind, n in ("dense_city", 3400), ("urban", 100_000), ("urban", 1_000_000):
+    sizes = ("dense_city", 3400), ("urban", 100_000), ("urban", 1_000_000)
+    for number, (kind, n) in enumerate([("urban", 40_000), *sizes]):  # The first only warms.
         rows, plots = _network(kind, n)
         call, full = rows.cluster, {"weight": "demand", "capacity": rows.demand.sum() / 45}
         jobs = {
@@ -108,8 +109,15 @@ def time_limits():
             "cover 90%": partial(call.cover, "20 km", share=0.9),
             "kmeans with capacity": partial(call.kmeans, 50, **full),
         }
-        times = {job: measure(partial(run, time_limit=1), 1).seconds for job, run in jobs.items()}
-        yield {"data": kind, "rows": n} | times
+        times = {job: _seconds(run, time_limit=1) for job, run in jobs.items()}
+        if number:
+            yield {"data": kind, "rows": n} | times
+
+
+def _seconds(call, *arguments, **options):
+    start = time.perf_counter()
+    call(*arguments, **options)
+    return time.perf_counter() - start
 
 
 def interfaces():
@@ -124,9 +132,8 @@ def interfaces():
             rows.to_parquet(files[0])
             plots.to_parquet(files[1])
             command = ["locate", files[0], "--candidates", files[1], "-o", files[2]]
-            start = time.perf_counter()
-            _python("-m", "geocluster", *command, "--n-clusters", "10", "--weight", "demand")
-            seconds = time.perf_counter() - start
+            command += ["--n-clusters", "10", "--weight", "demand"]
+            seconds = _seconds(_python, "-m", "geocluster", *command)
         yield {
             "rows": n,
             "accessor, s": accessor.seconds,

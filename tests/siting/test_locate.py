@@ -248,3 +248,11 @@ def test_least_loads_are_met_even_with_no_time_for_a_flow():
     with pytest.warns(GeoclusterWarning, match="Stopped at time_limit"):
         plan = rows.cluster.kmeans(8, min_load=4900, capacity=5500, time_limit=1e-6)
     assert plan.cluster_id.value_counts().between(4900, 5500).tolist() == [True] * 8
+
+
+def test_a_tie_goes_the_same_way_in_a_plan_and_in_assign():
+    ties = [[0.0, lat] for lat in range(-9, 10)]
+    rows = shapes.frame(np.array([*ties, [9, 0], [-9, 0], [-20, 0], [2, 5], [2, -5]]))
+    sites = shapes.frame(np.array([[1.0, 5], [-1, 5], [-1, -5], [1, -5]]))
+    plan = rows.cluster.locate(4, fixed=sites)
+    pd.testing.assert_frame_equal(results(plan), results(rows.cluster.assign(sites)))

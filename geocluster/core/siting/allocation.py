@@ -30,16 +30,13 @@ def allocate(task: Task, deadline: Deadline, prices: Floats | None = None) -> Al
     """With all of the task's sites open. `prices` from a like allocation save time."""
     stage("Assigning rows")
     sites, leeway = np.arange(task.trips.n_sites), deadline.overtime()
-    found = Allocation(
-        Plan.unknown(sites, task.trips.n_rows),
-        0.0,
-        np.zeros(sites.size) if prices is None else prices,
-    )
+    prices = np.zeros(sites.size) if prices is None else prices
+    found = Allocation(Plan.unknown(sites, task.trips.n_rows), 0.0, prices)
     if task.trips.n_rows <= max(_MOST_ROWS, 40 * sites.size):
         if task.trips.n_rows < 2000 or not leeway.has_passed():
-            found = _allocate_all(task, found.prices, deadline)
+            found = _allocate_all(task, prices, deadline)
     elif not deadline.has_passed():
-        found = _allocate_unsettled(task, found.prices, deadline)
+        found = _allocate_unsettled(task, prices, deadline)
     if found.plan.cost == np.inf > found.bound:
         return found._replace(plan=task.plan_of(sites, _first_fit(task)))
     return found
@@ -62,11 +59,8 @@ def flow_to(task: Task, prices: Floats, deadline: Deadline) -> Packing:
 
 def _allocate_all(task: Task, prices: Floats, deadline: Deadline) -> Allocation:
     packing = flow_to(task, prices, deadline.overtime())
-    market = packing.market
-    plan, bound = (
-        packing.whole_plan(market.forbidden / 2, _SWEEPS, deadline.overtime()),
-        packing.bound,
-    )
+    market, bound = packing.market, packing.bound
+    plan = packing.whole_plan(market.forbidden / 2, _SWEEPS, deadline.overtime())
     is_small = packing.rows.size <= _FEW_ARCS
     if plan.cost >= market.forbidden or (is_small and plan.cost > bound * (1 + PROVEN)):
         better, proven = packing.best_plan(min(plan.cost, market.forbidden / 2), _NODES, deadline)
@@ -81,10 +75,8 @@ def _allocate_unsettled(task: Task, prices: Floats, deadline: Deadline) -> Alloc
     sites, terms, weights = np.arange(task.trips.n_sites), task.terms, task.weights
     prices = flow_to(with_fewer_rows(task, sites, _MOST_ROWS // 2).task, prices, deadline).prices
     homes, margins = _cheapest_at(task, prices)[:2]
-    found, count = (
-        Allocation(Plan.unknown(sites, weights.size), 0.0, prices),
-        max(_MOST_ROWS, weights.size // 16),
-    )
+    found = Allocation(Plan.unknown(sites, weights.size), 0.0, prices)
+    count = max(_MOST_ROWS, weights.size // 16)
     while found.plan.cost == np.inf and count < 4 * weights.size and not deadline.has_passed():
         rows = np.sort(np.argsort(margins, kind="stable")[:count])
         taken = sums_by(np.delete(homes, rows).clip(0), np.delete(weights, rows), sites.size)
@@ -128,7 +120,7 @@ def _cheapest_at(task: Task, prices: Floats) -> tuple[Ints, Floats, Floats]:
 
 
 def _first_fit(task: Task) -> Ints:
-    """A last resort. Sites get their least loads, and then the other rows go where there is room."""
+    """A last resort. Sites get their least loads, and other rows go where there is room."""
     labels = np.full(task.trips.n_rows, -1)
     for wanted in task.terms.min_loads, np.inf:
         _fill_up(task, labels, wanted)

@@ -15,6 +15,7 @@ from .relaxation import Dual, ascend
 from .task import PROVEN, Plan
 
 _STEPS, _PATIENCE, _ROOT_ROUNDS = 40, 8, 40
+_LEAST_PACE = 1e-3
 _MOST_STORED = 30_000_000
 """Numbers in waiting nodes. Past it, the search goes depth first."""
 
@@ -90,21 +91,13 @@ class Tree:
         """Raise the bound on all plans until it stalls, searching from the choices on the way."""
         dual = self.root
         for turn in range(_ROOT_ROUNDS):
-            if (
-                self.is_done
-                or _is_decided(self, self.status)
-                or dual.pace < 1e-3
-                or deadline.has_passed()
-            ):
+            is_stalled = _is_decided(self, self.status) or dual.pace < _LEAST_PACE
+            if self.is_done or is_stalled or deadline.has_passed():
                 break
             stage("Bounding the cost")
             dual = self._ascend(self.status, dual, _PATIENCE + 2)
-            if dual.bound < self.enough and (turn % 2 or dual.pace < 1e-3):
-                self.offer(
-                    self.planner.improve(
-                        np.flatnonzero(dual.chosen), self.status, self.ceiling, deadline
-                    )
-                )
+            if dual.bound < self.enough and (turn % 2 or dual.pace < _LEAST_PACE):
+                self._search_from(dual, self.status, deadline)
             if dual.bound >= self.root.bound:
                 self.root, self.status = dual, self._decide(self.status, dual)
                 self._diving = [_Node(dual.bound, -1, self.status, dual)]
@@ -127,18 +120,12 @@ class Tree:
         bound, _, status, dual = node
         if bound < self.enough and not _is_decided(self, status):
             dual = self._ascend(status, dual._replace(pace=1.0), _PATIENCE)
-            if bound < dual.bound < self.enough and self.enough - dual.bound < 2 * (
-                dual.bound - bound
-            ):
+            if 0 < self.enough - dual.bound < 2 * (dual.bound - bound):  # More steps may end it.
                 dual = max(dual, self._ascend(status, dual, _PATIENCE), key=lambda d: d.bound)
             bound = max(bound, dual.bound)
             if bound < self.enough:
                 if self.planner.work < self.work / 4:
-                    self.offer(
-                        self.planner.improve(
-                            np.flatnonzero(dual.chosen), status, self.ceiling, deadline
-                        )
-                    )
+                    self._search_from(dual, status, deadline)
                 status = self._decide(status, dual)
         if bound >= self.enough:
             return
@@ -156,6 +143,10 @@ class Tree:
                 heapq.heappush(self._waiting, node)
             else:
                 self._diving.append(node)
+
+    def _search_from(self, dual: Dual, status: Ints, deadline: Deadline) -> None:
+        sites = np.flatnonzero(dual.chosen)
+        self.offer(self.planner.improve(sites, status, self.ceiling, deadline))
 
     def _ascend(self, status: Ints, start: Dual, patience: int) -> Dual:
         ceiling = self.ceiling

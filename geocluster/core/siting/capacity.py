@@ -14,7 +14,7 @@ from .deadline import Deadline
 from .feasibility import check_totals, find_valid, fitted_to_weights
 from .medians import recenter
 from .sketch import with_fewer_rows
-from .task import Task, Terms
+from .task import Task, Terms, cheaper
 
 _SETTLED = 1e-3
 _MOST_WHOLE_STEPS = 8
@@ -66,22 +66,41 @@ def fit_loaded(
     task: Task, start: Points, movable: Bools, center: str, max_iter: int, deadline: Deadline
 ) -> Loaded:
     """Most steps are taken on a sketch, whose rows may be split. Raises `Infeasible`."""
-    centers, prices, sites = start.copy(), np.zeros(movable.size), np.arange(movable.size)
+    centers, prices = start.copy(), np.zeros(movable.size)
+    if movable.any():
+        prices = _move_on_sketch(task, centers, movable, center, max_iter, deadline.share(0.5))
+    placed = _placed(task, centers, center)
+    plan, bound, prices = allocate(placed, deadline, prices)
+    if plan.cost == np.inf:
+        plan = find_valid(placed, deadline)
+    for _ in range(_MOST_WHOLE_STEPS):
+        if not movable.any() or deadline.has_passed():
+            break
+        recenter(centers, movable, task.places, task.weights, plan.labels, center)
+        before, placed = plan.cost, _placed(task, centers, center)
+        trial, bound, prices = allocate(placed, deadline, prices)
+        plan = cheaper(placed.plan_of(plan.sites, plan.labels), trial)
+        if plan.cost >= before * (1 - _SETTLED):
+            break
+    return Loaded(centers, plan.labels, plan.cost, min(max(bound, 0.0), plan.cost))
 
-    def placed(task: Task) -> Task:
-        trips = GlobeTrips(task.places, centers.copy())
-        return task._replace(trips=_Squared(trips) if center == "mean" else trips)
 
-    rough, previous, first_half = (
-        with_fewer_rows(task, sites, 2000 + 30 * sites.size).task,
-        np.inf,
-        deadline.share(0.5),
-    )
-    for _ in range(max_iter if movable.any() else 0):
-        if first_half.has_passed():
+def _placed(task: Task, centers: Points, center: str) -> Task:
+    trips = GlobeTrips(task.places, centers.copy())
+    return task._replace(trips=_Squared(trips) if center == "mean" else trips)
+
+
+def _move_on_sketch(
+    task: Task, centers: Points, movable: Bools, center: str, max_iter: int, deadline: Deadline
+) -> Floats:
+    """Move the centres in place until the cost settles. Returns the prices of their loads."""
+    rough = with_fewer_rows(task, np.arange(movable.size), 2000 + 30 * movable.size).task
+    prices, previous = np.zeros(movable.size), np.inf
+    for _ in range(max_iter):
+        if deadline.has_passed():
             break
         stage("Balancing loads")
-        packing = flow_to(placed(rough), prices, first_half)
+        packing = flow_to(_placed(rough, centers, center), prices, deadline)
         if not packing.flow.is_balanced or packing.cost >= previous * (1 - _SETTLED):
             break
         rows, slots, amounts = packing.parts()
@@ -89,18 +108,4 @@ def fit_loaded(
         if is_empty.any():  # It goes to where rows pay the most.
             centers[:, is_empty.argmax()] = rough.places[:, (packing.bids / rough.weights).argmax()]
         prices, previous = packing.prices, packing.cost
-
-    plan, bound, prices = allocate(placed(task), deadline, prices)
-    if plan.cost == np.inf:
-        plan = find_valid(placed(task), deadline)
-    for _ in range(_MOST_WHOLE_STEPS if movable.any() else 0):
-        if deadline.has_passed():
-            break
-        before = plan.cost
-        recenter(centers, movable, task.places, task.weights, plan.labels, center)
-        plan = placed(task).plan_of(sites, plan.labels)
-        trial, bound, prices = allocate(placed(task), deadline, prices)
-        plan = min(plan, trial, key=lambda plan: plan.cost)
-        if plan.cost >= before * (1 - _SETTLED):
-            break
-    return Loaded(centers, plan.labels, plan.cost, min(max(bound, 0.0), plan.cost))
+    return prices

@@ -18,7 +18,6 @@ from .planners import NearestPlanner
 from .proof import close_gap
 from .task import Aim, Outcome, Task, Terms
 
-_STEPS_PER_CHECK = 25
 _MOST_PAIRS = 4_000_000
 
 
@@ -27,11 +26,8 @@ def best_bids(rows_of: Lists, sites_of: Lists, enough: float, deadline: Deadline
     if sites_of.n_owners == 0:
         return np.empty(0)
     site_steps, row_steps = 2 / rows_of.sizes.clip(1), 0.5 / sites_of.sizes
-    shares, bids, best = (
-        np.zeros(site_steps.size),
-        np.zeros(row_steps.size),
-        _valid(rows_of, sites_of, row_steps),
-    )
+    shares, bids = np.zeros(site_steps.size), np.zeros(row_steps.size)
+    best = _valid(rows_of, sites_of, row_steps)
     anchors, age, before = (shares, bids), 0, 0.0
     for step in range(1, 1 + min(2000, 2 * 10**9 // (rows_of.items.size + 1))):
         new_shares = np.maximum(shares + site_steps * (_sums(rows_of, bids) - 1), 0)
@@ -96,14 +92,8 @@ def _valid(rows_of: Lists, sites_of: Lists, bids: Floats) -> Floats:
 
 def _sums(lists: Lists, values: Floats) -> Floats:
     sums = np.empty(lists.n_owners)
-    in_parallel(
-        _add_up,
-        sums.size,
-        lists,
-        values,
-        sums,
-        chunk=1 + 300_000 * sums.size // (lists.items.size + 1),
-    )
+    chunk = 1 + 300_000 * sums.size // (lists.items.size + 1)
+    in_parallel(_add_up, sums.size, lists, values, sums, chunk=chunk)
     return sums
 
 

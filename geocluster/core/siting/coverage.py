@@ -7,21 +7,16 @@ from ..runtime.tolerances import SLACK
 from .cheapest import first_sites, minimise
 from .deadline import Deadline
 from .dominance import needless
-from .feasibility import check_totals, find_valid
 from .fewest import Covering
 from .listed import is_affordable
 from .problem import Infeasible
-from .task import ANY_PLAN, Aim, Effort, Outcome, Plan, Task, cheaper, sums_by
+from .task import Aim, Effort, Outcome, Plan, Task, cheaper, sums_by
 
 
 def fewest_for_all(task: Task, effort: Effort, deadline: Deadline) -> tuple[Plan, float]:
     """A plan whose cost is its number of sites, and a bound on that."""
-    counting = _counting_sites(check_totals(task))
-    if not task.terms.limit_loads:
-        sites, bound = Covering(task, deadline).fewest(task.reach, Aim(effort))
-        return counting.nearest_plan(sites), bound
-    known = find_valid(counting, deadline)
-    return minimise(counting, known.sites, Aim(effort), deadline, known)[:2]
+    sites, bound = Covering(task, deadline).fewest(task.reach, Aim(effort))
+    return task.nearest_plan(sites)._replace(cost=float(sites.size)), bound
 
 
 def most_served(
@@ -30,7 +25,7 @@ def most_served(
     """A plan whose cost is the weight that it leaves out, and a bound on that."""
     serving = _Serving(task, deadline, None if start is None else start.sites)
     plan, bound, _ = serving.best(task.terms.most, Aim(effort))
-    if plan.cost == 0 and not task.terms.limit_loads:  # Perhaps fewer sites would do as well.
+    if plan.cost == 0:  # Perhaps fewer sites would do as well.
         fewest = Covering(task, deadline).fewest(task.reach, Aim(min(effort, Effort.BOUND)))[0]
         plan = serving.whole.nearest_plan(fewest) if fewest.size <= plan.sites.size else plan
     return _without_idle(serving.whole, plan), bound
@@ -52,7 +47,8 @@ def fewest_for_share(
         best := serving.best(min(too_few + step, task.terms.most), Aim(Effort.SEARCH)).plan
     ).cost > allowed:
         if too_few + step >= task.terms.most or deadline.has_passed():
-            best = serving.last_resort(allowed, wanted)
+            sites = Covering(task, deadline).fewest(task.reach, Aim(Effort.SEARCH))[0]
+            best = serving.whole.nearest_plan(sites)
             break
         too_few, step = too_few + step, 2 * step
     while best.sites.size > bound and not deadline.has_passed():
@@ -76,12 +72,10 @@ class _Serving:
     """Searches for the most weight, among the sites that no other makes needless."""
 
     def __init__(self, task: Task, deadline: Deadline, start: Ints | None = None) -> None:
-        self.whole = check_totals(task, must_serve=False)._replace(
-            tariff=0.0, penalties=task.weights
-        )
+        self.whole = task._replace(tariff=0.0, penalties=task.weights)
         self.deadline, self.start, self.kept = deadline, start, np.arange(task.trips.n_sites)
         reaches = np.full(task.trips.n_rows, task.reach)
-        if not task.terms.limit_loads and is_affordable(task, reaches):
+        if is_affordable(task, reaches):
             rows_of = task.trips.nearer(reaches)
             is_kept = ~needless(
                 rows_of, rows_of.transposed(reaches.size), True, deadline.share(0.3)
@@ -92,40 +86,16 @@ class _Serving:
 
     def best(self, count: int, aim: Aim, start: Ints | None = None) -> Outcome:
         """With up to this many sites. The search starts from the most useful of `start`."""
-        start, terms = self.start if start is None else start, self.task.terms
-        count = min(count, terms.most)
-        task = self.task.with_count(terms.least if terms.min_loads.any() else count, count)
+        start, count = self.start if start is None else start, min(count, self.task.terms.most)
+        task = self.task.with_count(count, count)
         if start is not None:
-            loads = sums_by(
-                self.whole.nearest_plan(start).labels + 1,
-                self.whole.weights,
-                self.whole.trips.n_sites + 1,
-            )
-            start = np.flatnonzero(
-                np.isin(self.kept, start[np.argsort(-loads[start + 1], kind="stable")[:count]])
-            )
-        sites = first_sites(task.with_count(count, count), start)
-        known = task.nearest_plan(sites)
-        if terms.limit_loads:
-            known, bound, _ = minimise(task, sites, Aim(Effort.PROOF, ANY_PLAN), self.deadline)
-            if known.cost == np.inf:
-                raise Infeasible("loads", proven=bound == np.inf)
+            labels = self.whole.nearest_plan(start).labels
+            loads = sums_by(labels + 1, self.whole.weights, self.whole.trips.n_sites + 1)
+            busiest = start[np.argsort(-loads[start + 1], kind="stable")[:count]]
+            start = np.flatnonzero(np.isin(self.kept, busiest))
+        known = task.nearest_plan(first_sites(task, start))
         plan, bound, bids = minimise(task, known.sites, aim, self.deadline, known)
         return Outcome(plan.among(self.kept), bound, bids)
-
-    def last_resort(self, allowed: float, wanted: float) -> Plan:
-        """A plan that leaves out no more than is allowed, with however many sites."""
-        if not self.whole.terms.limit_loads:
-            sites = Covering(self.whole, self.deadline).fewest(
-                self.whole.reach, Aim(Effort.SEARCH)
-            )[0]
-            return self.whole.nearest_plan(sites)
-        plan, bound, _ = self.best(self.whole.terms.most, Aim(Effort.PROOF))
-        if plan.cost > allowed:
-            raise Infeasible(
-                "share", wanted, self.whole.weights.sum() - plan.cost, proven=bound > allowed
-            )
-        return plan
 
     def fewest_at(self, bids: Floats | None, allowed: float) -> int:
         """The count of sites under which these bids prove that too much is left out."""
@@ -137,13 +107,8 @@ class _Serving:
         return int(fixed.sum() + (left_out > allowed + 1e-9 * bids.sum()).sum())
 
 
-def _counting_sites(task: Task) -> Task:
-    return task._replace(tariff=0.0, terms=task.terms._replace(opening=np.ones(task.trips.n_sites)))
-
-
 def _without_idle(task: Task, plan: Plan) -> Plan:
     """Close the new sites that serve nobody."""
-    if not task.terms.limit_loads:
-        plan = task.nearest_plan(plan.sites)
+    plan = task.nearest_plan(plan.sites)
     is_used = np.isin(plan.sites, plan.labels) | task.terms.fixed[plan.sites]
     return plan._replace(sites=plan.sites[is_used])

@@ -24,12 +24,11 @@ def fitted_to_weights(
         unit = np.gcd.reduce(weights.astype(np.int64))
     else:
         return capacities, min_loads
-    return np.floor(capacities / unit * (1 + 1e-12)) * unit, np.ceil(
-        min_loads / unit * (1 - 1e-12)
-    ) * unit
+    most, least = np.floor(capacities / unit * (1 + 1e-12)), np.ceil(min_loads / unit * (1 - 1e-12))
+    return most * unit, least * unit
 
 
-def check_totals(task: Task, must_serve: bool = True) -> Task:
+def check_totals(task: Task) -> Task:
     """Refuse what plain sums rule out. Returns the task, with the counts that they allow."""
     terms, total = task.terms, float(task.weights.sum())
     if not terms.limit_loads:
@@ -44,25 +43,22 @@ def check_totals(task: Task, must_serve: bool = True) -> Task:
     # The most that each number of sites can hold, and the least that it has to.
     holds = np.append(terms.capacities[fixed].sum(), -np.sort(-terms.capacities[free])).cumsum()
     needs = np.append(terms.min_loads[fixed].sum(), np.sort(terms.min_loads[free])).cumsum()
-    least, most = (
-        terms.least,
-        min(terms.most, n_fixed + int(np.searchsorted(needs, total + crumb, "right")) - 1),
-    )
+    n_fillable = n_fixed + int(np.searchsorted(needs, total + crumb, "right")) - 1
+    least, most = terms.least, min(terms.most, n_fillable)
     if most < least:
         raise Infeasible(
             "min_load", needs[least - n_fixed], total, most if most >= max(n_fixed, 1) else np.nan
         )
-    if must_serve:
-        _check_heavy_rows(task, np.flatnonzero(fixed | (free & (terms.most > n_fixed))))
-        enough = n_fixed + int(np.searchsorted(holds, total - crumb))
-        if enough > min(terms.most, n_fixed + free.sum()):
-            at_most = holds[min(terms.most - n_fixed, holds.size - 1)]
-            raise Infeasible(
-                "capacity", total, at_most, enough if enough < n_fixed + holds.size else np.nan
-            )
-        if enough > most:
-            raise Infeasible("min_load", needs[enough - n_fixed], total)
-        least = max(least, enough)
+    _check_heavy_rows(task, np.flatnonzero(fixed | (free & (terms.most > n_fixed))))
+    enough = n_fixed + int(np.searchsorted(holds, total - crumb))
+    if enough > min(terms.most, n_fixed + free.sum()):
+        at_most = holds[min(terms.most - n_fixed, holds.size - 1)]
+        raise Infeasible(
+            "capacity", total, at_most, enough if enough < n_fixed + holds.size else np.nan
+        )
+    if enough > most:
+        raise Infeasible("min_load", needs[enough - n_fixed], total)
+    least = max(least, enough)
     return task.with_count(least, most)
 
 
@@ -80,8 +76,7 @@ def find_valid(task: Task, deadline: Deadline) -> Plan:
     if task.terms.limit_loads:
         find_valid(task.without_loads(), deadline)
         raise _diagnose_loads(task, bound == np.inf, deadline)
-    covering = Covering(task.with_rows(np.flatnonzero(task.penalties == np.inf)), deadline)
-    sites, fewest = covering.fewest(task.reach, Aim(Effort.BOUND))
+    sites, fewest = _covering(task, deadline).fewest(task.reach, Aim(Effort.BOUND))
     if sites.size <= task.terms.most:
         return task.nearest_plan(first_sites(task, sites))
     fewest = max(fewest, task.terms.most + 1 if bound == np.inf else 0)
@@ -93,9 +88,7 @@ def ask_for_valid(
 ) -> Outcome:
     """A valid plan if one is found, and an infinite bound if there is none."""
     nothing = Plan.unknown(first_sites(task), task.trips.n_rows)
-    covering = covering or Covering(
-        task.with_rows(np.flatnonzero(task.penalties == np.inf)), deadline
-    )
+    covering = covering or _covering(task, deadline)
     sites, fewest = covering.fewest(task.reach, Aim(effort, task.terms.most))
     if sites.size > task.terms.most:
         return Outcome(nothing, np.inf if fewest > task.terms.most else 0.0)
@@ -110,6 +103,11 @@ def ask_for_valid(
         if plan.cost < np.inf or bound == np.inf:
             return Outcome(plan, bound if bound == np.inf else 0.0)
     return minimise(task, first_sites(task, sites), Aim(effort, ANY_PLAN), deadline)
+
+
+def _covering(task: Task, deadline: Deadline) -> Covering:
+    """Of the rows that have to be served."""
+    return Covering(task.with_rows(np.flatnonzero(task.penalties == np.inf)), deadline)
 
 
 def _pack_anywhere(task: Task, sites: Ints, deadline: Deadline) -> Outcome:
@@ -127,12 +125,8 @@ def _diagnose_loads(task: Task, proven: bool, deadline: Deadline) -> Infeasible:
     terms = task.terms
 
     def works(capacity_factor: float, load_factor: float) -> bool:
-        capacities = (
-            terms.capacities * capacity_factor
-            if capacity_factor < np.inf
-            else terms.capacities + np.inf
-        )
-        loads = fitted_to_weights(capacities, terms.min_loads * load_factor, task.weights)
+        loads = terms.capacities * capacity_factor, terms.min_loads * load_factor
+        loads = fitted_to_weights(*loads, task.weights)
         eased = task._replace(terms=terms._replace(capacities=loads[0], min_loads=loads[1]))
         return (
             not deadline.has_passed()
@@ -140,17 +134,12 @@ def _diagnose_loads(task: Task, proven: bool, deadline: Deadline) -> Infeasible:
         )
 
     if terms.min_loads.any() and works(1.0, 0.0):
-        return Infeasible(
-            "filling", 1 - _least_that(lambda cut: works(1.0, 1 - cut), 1.0), 1.0, proven=proven
-        )
+        cut = _least_that(lambda cut: works(1.0, 1 - cut), 1.0)
+        return Infeasible("filling", 1 - cut, 1.0, proven=proven)
     for extra in 0.25, 1.0, 7.0, 63.0:
         if np.isfinite(terms.capacities).any() and works(1 + extra, 1.0):
-            return Infeasible(
-                "packing",
-                1 + _least_that(lambda more: works(1 + more, 1.0), extra),
-                1.0,
-                proven=proven,
-            )
+            more = _least_that(lambda more: works(1 + more, 1.0), extra)
+            return Infeasible("packing", 1 + more, 1.0, proven=proven)
     return Infeasible("loads" if proven or not deadline.was_hit else "time", proven=proven)
 
 

@@ -38,10 +38,8 @@ class Covering:
     def fewest(self, reach: float, aim: Aim) -> tuple[Ints, int]:
         """Sites that reach every row, the fixed ones among them, and a bound on their number."""
         nets = Nets(self._task._replace(reach=reach), self.nearest, self._deadline)
-        waiting, goal = (
-            np.flatnonzero(is_beyond(self._to_fixed, reach)),
-            aim.goal - self._fixed.size,
-        )
+        waiting = np.flatnonzero(is_beyond(self._to_fixed, reach))
+        goal = aim.goal - self._fixed.size
         search = _Search(nets, waiting, self._worth, self._chosen, aim._replace(goal=goal))
         search.run()
         self._chosen = search.chosen
@@ -97,7 +95,7 @@ class _Search:
             self.sites = self.nets.hosts(net)
         for _ in range(2):
             if not self._is_done():
-                self._walk(*self._start(), self.bound, _SHORT, self.deadline)
+                self._walk(*self._start(), _SHORT, self.deadline)
                 self._try_on_all()
         if self._is_done() or self.aim.effort == Effort.SEARCH:
             return
@@ -109,39 +107,46 @@ class _Search:
             self._solve()
 
     def _solve(self) -> None:
-        """On the rows that are looked at: search, bound, search on toward the bound, branch."""
-        (left, walk), goal, deadline = self._start(), self.aim.goal, self.deadline
-        self._walk(left, walk, max(goal, self.bound), _SHORT, deadline)
-        wanted = goal if self.aim.is_question else self.chosen.size - 1
-        is_whole, n_forced = self.sites.size == self.task.trips.n_sites, left.forced.size
-        if self.chosen.size > max(goal, self.bound) and self.aim.effort > Effort.SEARCH:
-            if is_whole:
-                bids = best_bids(left.rows_of, left.sites_of, wanted - n_forced, deadline)
-                bound = n_forced + bids.sum()
+        """On the rows that are looked at: search, and then bound as far as the aim asks."""
+        left, walk = self._start()
+        self._walk(left, walk, _SHORT, self.deadline)
+        if self.chosen.size > self._few_enough and self.aim.effort > Effort.SEARCH:
+            wanted = self.aim.goal if self.aim.is_question else self.chosen.size - 1
+            if self.sites.size == self.task.trips.n_sites:
+                self._prove(left, walk, wanted)
             else:
-                self._walk(
-                    left,
-                    walk,
-                    max(goal, self.bound),
-                    _SHORT if self.aim.is_question else _MEDIUM,
-                    deadline.share(0.5),
-                )
-                bound = bound_on_all_sites(
-                    self.task.with_rows(self._rows()), self.sites, wanted, deadline.share(0.6)
-                )
-            self.bound = max(self.bound, math.ceil(bound - 1e-6))
-            if self.bound <= wanted and self.aim.effort == Effort.PROOF:
-                self._walk(
-                    left, walk, max(goal, self.bound), _MEDIUM if is_whole else _LONG, deadline
-                )
-                if is_whole and self.chosen.size > max(goal, self.bound):
-                    aim = self.aim._replace(goal=goal - n_forced)
-                    plan, bound, _ = branch_on_cover(
-                        left.rows_of, np.flatnonzero(walk.best), bids, aim, deadline
-                    )
-                    self.chosen = np.union1d(left.forced, left.sites[plan.sites])
-                    self.bound = max(self.bound, n_forced + int(bound))
+                self._bound_beyond_net(left, walk, wanted)
         self._try_on_all()
+
+    def _prove(self, left: Reduced, walk: Walk, wanted: float) -> None:
+        """With every site in play: bound, search on toward the bound, and branch."""
+        n_forced, deadline = left.forced.size, self.deadline
+        bids = best_bids(left.rows_of, left.sites_of, wanted - n_forced, deadline)
+        self._raise_bound(n_forced + bids.sum())
+        if self.bound > wanted or self.aim.effort < Effort.PROOF:
+            return
+        self._walk(left, walk, _MEDIUM, deadline)
+        if self.chosen.size > self._few_enough:
+            aim, start = self.aim._replace(goal=self.aim.goal - n_forced), np.flatnonzero(walk.best)
+            plan, bound, _ = branch_on_cover(left.rows_of, start, bids, aim, deadline)
+            self.chosen = np.union1d(left.forced, left.sites[plan.sites])
+            self._raise_bound(n_forced + int(bound))
+
+    def _bound_beyond_net(self, left: Reduced, walk: Walk, wanted: float) -> None:
+        """With only some sites in play, branching would prove nothing, so walks are longer."""
+        passes = _SHORT if self.aim.is_question else _MEDIUM
+        self._walk(left, walk, passes, self.deadline.share(0.5))
+        task = self.task.with_rows(self._rows())
+        self._raise_bound(bound_on_all_sites(task, self.sites, wanted, self.deadline.share(0.6)))
+        if self.bound <= wanted and self.aim.effort == Effort.PROOF:
+            self._walk(left, walk, _LONG, self.deadline)
+
+    def _raise_bound(self, bound: float) -> None:
+        self.bound = max(self.bound, math.ceil(bound - 1e-6))
+
+    @property
+    def _few_enough(self) -> int:
+        return int(max(self.aim.goal, self.bound))
 
     def _rows(self) -> Ints:
         return self.waiting[self.worth[self.waiting] > 0]
@@ -175,14 +180,10 @@ class _Search:
         start = np.flatnonzero(np.isin(left.sites, self.chosen) & (left.rows_of.sizes > 0))
         return left, Walk.starting_from(left.rows_of, left.sites_of, start, self.worth[left.rows])
 
-    def _walk(
-        self, left: Reduced, walk: Walk, enough: float, passes: int, deadline: Deadline
-    ) -> None:
+    def _walk(self, left: Reduced, walk: Walk, passes: int, deadline: Deadline) -> None:
         """Shrink the cover for about as much work as so many passes over its pairs."""
-        work, few_enough = (
-            passes * min(left.rows_of.items.size, 1_000_000),
-            int(enough) - left.forced.size,
-        )
+        work = passes * min(left.rows_of.items.size, 1_000_000)
+        few_enough = self._few_enough - left.forced.size
         for done in range(0, work, _WORK_PER_CALL):
             if walk.best.sum() <= max(few_enough, 1) or deadline.has_passed():
                 break

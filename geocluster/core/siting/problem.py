@@ -25,7 +25,10 @@ class Problem:
     min_loads: Floats
     opening_costs: Floats
     objective: Literal["total", "worst", "fewest", "most"] = "total"
-    """The least cost, the shortest longest trip, the fewest sites, or the most weight served."""
+    """The least cost, the shortest longest trip, the fewest sites, or the most weight served.
+
+    The last two look only at reach, and take no capacities, least loads or opening costs.
+    """
     n_sites: int | None = None
     """Fixed ones included. It is exact, but for "most", where it is a limit."""
     rate: float = 1.0

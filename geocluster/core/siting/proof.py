@@ -33,12 +33,8 @@ def close_gap(tree: Tree, aim: Aim, deadline: Deadline) -> Outcome:
 
     if goes_on():
         tree.branch(_SHORT_WORK, deadline)
-    if (
-        goes_on()
-        and isinstance(planner, LoadPlanner)
-        and tree.is_branching
-        and tree.best.cost < np.inf
-    ):
+    can_shake = tree.is_branching and tree.best.cost < np.inf
+    if goes_on() and isinstance(planner, LoadPlanner) and can_shake:
         shake(tree, planner, _PATIENCE / (8 if aim.is_question else 1), deadline)
     elif goes_on() and not aim.is_question:
         tree.branch(_SET_WORK, deadline)
@@ -46,12 +42,8 @@ def close_gap(tree: Tree, aim: Aim, deadline: Deadline) -> Outcome:
         if goes_on() and _suits_highs(tree):
             bound = _hand_to_highs(tree, deadline)
         if goes_on() and isinstance(planner, LoadPlanner) and tree.best.cost < np.inf:
-            tree.offer(
-                planner.pack(tree.best.sites, deadline).best_plan(
-                    tree.ceiling, 100, deadline.share(0.3)
-                )[0]
-                or tree.best
-            )
+            packing = planner.pack(tree.best.sites, deadline)
+            tree.offer(packing.best_plan(tree.ceiling, 100, deadline.share(0.3))[0] or tree.best)
         if goes_on():
             tree.branch(np.inf, deadline)
         if goes_on() and isinstance(planner, LoadPlanner):

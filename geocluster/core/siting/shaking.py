@@ -46,10 +46,8 @@ def shake(tree: Tree, planner: LoadPlanner, patience: float, deadline: Deadline)
         if not (closed.size and movable.size) or n_failed > _TRIES_PER_SITE * plan.sites.size:
             return
         sites, before = _shaken(market, plan, prospects, closed, movable, rng), tree.best.cost
-        trial, n_failed = (
-            planner.improve(sites, status, before * _TOLERATED, deadline),
-            n_failed + 1,
-        )
+        trial = planner.improve(sites, status, before * _TOLERATED, deadline)
+        n_failed += 1
         tree.offer(trial)
         if trial.cost < before * _TOLERATED and trial.cost != plan.cost:
             plan, prospects, n_failed = trial, None, 0

@@ -75,10 +75,8 @@ def group_rows(places: Points, weights: Floats, count: int) -> tuple[Ints, Ints]
         starts = np.union1d(
             starts, np.searchsorted(keys, keys[stops[worst] - 1] >> shifts << shifts)
         )
-    groups, points = (
-        np.repeat(np.arange(starts.size), np.diff(starts, append=size)),
-        places[:, order],
-    )
+    groups = np.repeat(np.arange(starts.size), np.diff(starts, append=size))
+    points = places[:, order]
     means = np.add.reduceat(points * weights, starts, axis=1) / np.add.reduceat(weights, starts)
     offsets = sum((axis - mean[groups]) ** 2 for axis, mean in zip(points, means, strict=True))
     middles = np.flatnonzero(offsets == np.minimum.reduceat(offsets, starts)[groups])
