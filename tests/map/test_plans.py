@@ -110,10 +110,11 @@ def test_travel_times_get_no_circles_and_keep_the_credit(lockers):
     assert "reach" not in content and "OpenStreetMap" in content["credits"][0]
 
 
-def test_other_roads_than_the_runs_give_no_catchments(lockers):
-    with pytest.warns(GeoclusterWarning, match="driving time, but the run measured walking time"):
-        content = content_of(lockers.cluster.explore(roads=geocluster.datasets.helsinki_roads()))
-    assert "reach" not in content and content["streets"]["ends"]
+def test_other_roads_than_the_runs_give_no_catchments(lockers, walks):
+    for others in geocluster.datasets.helsinki_roads("drive"), walks.reversed():
+        with pytest.warns(GeoclusterWarning, match="but the run measured walking time, so"):
+            content = content_of(lockers.cluster.explore(roads=others))
+        assert "reach" not in content and content["streets"]["ends"]
 
 
 def test_minor_streets_give_way_in_a_large_network(lockers, walks, monkeypatch):
