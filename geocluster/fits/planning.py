@@ -20,7 +20,7 @@ from .model import Found, SmallGroups
 from .parameters import Parameters, Score
 from .refusals import refusal, typed_limit
 from .serving import SERVED, SiteModel
-from .shortfalls import outcome_of, time_note, unserved_notes
+from .shortfalls import outcome_of, time_note, unserved_notes, weightless_notes
 from .sites import Amounts, Sites, check_site_name, rows_of_locations
 
 
@@ -151,6 +151,7 @@ def make_plan(parameters: Any, indexed: Indexed, amounts: Amounts, **question: A
     notes = unserved_notes(
         block, parameters.measure, is_unserved, is_cut_off, situation.trips, typed_limit(parameters)
     )
+    notes += weightless_notes(block)
     if deadline.was_hit and not outcome["optimal"]:
         notes.append(time_note(deadline, outcome, sum(own.value for own in solutions)))
     return Found(

@@ -50,6 +50,17 @@ def time_note(deadline: Deadline, outcome: dict[str, Any], value: float = np.nan
     )
 
 
+def weightless_notes(block: Block) -> list[str]:
+    """A note on the rows whose whole group weighs nothing, so that it gets no plan."""
+    if block.guests is None:
+        return []
+    guests = np.flatnonzero(~np.isin(block.guests.tree.groups, block.tree.groups))
+    if not guests.size:
+        return []
+    n_rows = count_true(np.isin(block.slots, block.tree.size + guests))
+    return [f"No site was chosen for {counted(n_rows, 'row')}, whose weights are all 0."]
+
+
 def unserved_notes(
     block: Block,
     travel: Travel,

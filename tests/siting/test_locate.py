@@ -256,3 +256,21 @@ def test_a_tie_goes_the_same_way_in_a_plan_and_in_assign():
     sites = shapes.frame(np.array([[1.0, 5], [-1, 5], [-1, -5], [1, -5]]))
     plan = rows.cluster.locate(4, fixed=sites)
     pd.testing.assert_frame_equal(results(plan), results(rows.cluster.assign(sites)))
+
+
+def test_with_no_time_a_share_still_takes_fewer_sites_than_all_rows():
+    with pytest.warns(GeoclusterWarning, match="Stopped at time_limit"):
+        half, whole = (
+            Cover("30 km", share=share, time_limit=1e-6).fit(datasets.places())
+            for share in (0.5, None)
+        )
+    assert (half.labels_ >= 0).mean() >= 0.5 and half.n_clusters_ < whole.n_clusters_ / 2
+
+
+@pytest.mark.parametrize(("by", "n_unserved"), [(None, 30), ("region", 10)])
+def test_rows_that_all_weigh_nothing_are_not_left_out_silently(stores, by, n_unserved):
+    stores["region"] = ["x"] * 10 + ["y"] * 20
+    stores.loc[: n_unserved - 1, "demand"] = 0
+    with pytest.warns(GeoclusterWarning, match=f"No site was chosen for {n_unserved} rows"):
+        plan = stores.cluster.locate(2, weight="demand", by=by)
+    assert (plan.cluster_id == -1).sum() == n_unserved

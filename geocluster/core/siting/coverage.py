@@ -47,8 +47,7 @@ def fewest_for_share(
         best := serving.best(min(too_few + step, task.terms.most), Aim(Effort.SEARCH)).plan
     ).cost > allowed:
         if too_few + step >= task.terms.most or deadline.has_passed():
-            sites = Covering(task, deadline).fewest(task.reach, Aim(Effort.SEARCH))[0]
-            best = serving.whole.nearest_plan(sites)
+            best = serving.part_of_a_cover(allowed)
             break
         too_few, step = too_few + step, 2 * step
     while best.sites.size > bound and not deadline.has_passed():
@@ -62,8 +61,8 @@ def fewest_for_share(
             if trial.cost > allowed:
                 break
         best, too_few = (trial, too_few) if trial.cost <= allowed else (best, count)
-    # Of the plans with this many sites, prefer one that serves more.
-    best = cheaper(best, serving.best(best.sites.size, Aim(Effort.SEARCH), best.sites).plan)
+    if not deadline.has_passed():  # Of the plans with this many sites, prefer one that serves more.
+        best = cheaper(best, serving.best(best.sites.size, Aim(Effort.SEARCH), best.sites).plan)
     best = _without_idle(serving.whole, best)
     return best._replace(cost=float(best.sites.size)), bound
 
@@ -89,13 +88,23 @@ class _Serving:
         start, count = self.start if start is None else start, min(count, self.task.terms.most)
         task = self.task.with_count(count, count)
         if start is not None:
-            labels = self.whole.nearest_plan(start).labels
-            loads = sums_by(labels + 1, self.whole.weights, self.whole.trips.n_sites + 1)
-            busiest = start[np.argsort(-loads[start + 1], kind="stable")[:count]]
+            busiest = start[np.argsort(-self._loads(start), kind="stable")[:count]]
             start = np.flatnonzero(np.isin(self.kept, busiest))
         known = task.nearest_plan(first_sites(task, start))
         plan, bound, bids = minimise(task, known.sites, aim, self.deadline, known)
         return Outcome(plan.among(self.kept), bound, bids)
+
+    def part_of_a_cover(self, allowed: float) -> Plan:
+        """A last resort: cover every row, and close the idlest sites that can be spared."""
+        whole = self.whole
+        sites = Covering(whole, self.deadline).fewest(whole.reach, Aim(Effort.SEARCH))[0]
+        losses = np.where(whole.terms.fixed[sites], np.inf, self._loads(sites))
+        order = np.argsort(losses, kind="stable")
+        return whole.nearest_plan(np.sort(sites[order[losses[order].cumsum() > allowed]]))
+
+    def _loads(self, sites: Ints) -> Floats:
+        labels = self.whole.nearest_plan(sites).labels
+        return sums_by(labels + 1, self.whole.weights, self.whole.trips.n_sites + 1)[sites + 1]
 
     def fewest_at(self, bids: Floats | None, allowed: float) -> int:
         """The count of sites under which these bids prove that too much is left out."""
