@@ -23,6 +23,23 @@ def lockers(walks):
     return hotels.cluster.cover("4 min", n_clusters=1, travel=walks)
 
 
+def test_a_site_among_the_users_points_keeps_its_name_and_has_it_once(show):
+    around = shapes.offset(
+        WEST, [(east, north) for east in (-9e3, 0, 9e3) for north in (-5e3, 0, 5e3)]
+    )
+    plots = shapes.frame(around, name=[*"abcd", "West", *"efgh"])
+    tab = show(plan().cluster.explore(layers={"Plots": plots}))
+    tab.page.evaluate("""() => {
+        window.painted = [];
+        CanvasRenderingContext2D.prototype.fillText = function (text) {
+            painted.push([text, this.font.includes("italic")]);
+        };
+    }""")
+    tab.on_map("void map.panBy([1, 0], {animate: false})")
+    tab.page.wait_for_function("painted.length")
+    assert {is_plot for text, is_plot in tab.page.evaluate("painted") if text == "West"} == {False}
+
+
 def test_a_plan_shows_its_share_loads_and_trips(show):
     tab = show(plan().cluster.explore("hotel"))
     assert tab.texts("lead") == ["100% of demand served"]

@@ -31,6 +31,10 @@ class Room {
     for (const cells of this.cellsOf(box)) cells.fill(1);
   }
 
+  takeUnder(marks) {
+    for (const mark of marks) if (mark.symbol && !mark.isCrowded) this.take(boxAt(mark.x, mark.y, mark.size - 1));
+  }
+
   /** Take the box if it is free. */
   claim(box) {
     const isFree = holdsBox(this.screen, box) && !this.cellsOf(box).some((cells) => cells.includes(1));
@@ -48,11 +52,16 @@ function paintMarks(context, view, results, covered) {
   const ownMarks = results.flatMap((result) => result.shownOverlays.flatMap((own) => marksOfOverlay(view, own)));
   const marks = [...clusterMarks.reverse().flat(), ...ownMarks];
   const painted = marks.filter((mark) => mark.symbol);
-  for (const mark of painted) if (!mark.isCrowded) room.take(boxAt(mark.x, mark.y, mark.size - 1));
+  const most = front?.show.labels ? Math.max(12, (view.width * view.height) / PX_PER_LABEL) : 0;
 
-  const most = Math.max(12, (view.width * view.height) / PX_PER_LABEL);
-  const named = [clusterMarks[0] ?? [], ownMarks].map((own) => own.filter((mark) => mark.lines?.[0]));
-  const labels = front?.show.labels ? named.flatMap((own) => placeLabels(context, room, own, most)) : [];
+  // Clusters are named before the user's points take their room. A plot that is a site is named once.
+  room.takeUnder(clusterMarks.flat());
+  const labels = placeLabels(context, room, clusterMarks[0] ?? [], most);
+  const isTwinOf = (mark, other) => other.lines[0] === mark.lines[0] && holds(boxAt(other.x, other.y, 1), mark.x, mark.y);
+  const unnamed = ownMarks.filter((mark) => !labels.some((label) => isTwinOf(mark, label.mark)));
+  room.takeUnder(ownMarks);
+  labels.push(...placeLabels(context, room, unnamed, most));
+
   const labelled = new Set(labels.map(({ mark }) => mark));
   const hasRoom = (mark) => !mark.isCrowded || labelled.has(mark) || room.claim(boxAt(mark.x, mark.y, mark.spacing));
   for (const { symbol, x, y, size, color } of painted.filter(hasRoom).reverse()) {
@@ -83,7 +92,7 @@ function marksOfClusters(view, result, isFront) {
   return marks.map((mark) => {
     const [entry, symbol] = [mark.index, result.showsCenters(isFront) && result.symbolOf(mark.index)];
     const look = { symbol, color: result.colorOf(entry), size, isCrowded, spacing: areSites ? 3 : 12 };
-    // A hot spot's label goes beside its circle, where it hides none of the rows that it tells of.
+    // A hot spot's label goes beside its circle, unless it fits inside.
     const radius = notes && result.show.reach ? (widthOf(result.reach.boxOf(entry)) * view.scale) / 2 : 0;
     return Object.assign(mark, look, { lines: [names[entry], notes?.[entry]], radius, result, entry });
   });
@@ -107,13 +116,14 @@ function marksOfOverlay(view, overlay) {
 /** Each name goes on whichever side of its mark is free. */
 function placeLabels(context, room, marks, most) {
   const labels = [];
-  for (const mark of marks.filter(({ x, y }) => holds(room.screen, x, y)).slice(0, 4 * most)) {
+  for (const mark of marks.filter(({ x, y, lines }) => lines[0] && holds(room.screen, x, y)).slice(0, 4 * most)) {
     if (labels.length >= most) break;
     const lines = mark.lines.filter(Boolean).map(shortened);
     const width = Math.max(...lines.map((line, i) => useFont(context, mark, i).measureText(line).width));
     const height = LINE_PX * lines.length;
     const gaps = mark.radius > mark.size ? [mark.radius, mark.size] : [mark.size];
     const sides = gaps.flatMap((gap) => sidesOfPoint(width, height, gap + CELL_PX));
+    if (mark.radius > width / 2) sides.unshift(...sidesOfPoint(width, height, mark.size + CELL_PX).slice(2));
     if (mark.span > width) sides.unshift([-width / 2, -height / 2]);
     const boxes = sides.map(([dx, dy]) => [mark.x + dx, mark.y + dy, mark.x + dx + width, mark.y + dy + height]);
     const box = boxes.find((own) => room.claim(own));
@@ -136,9 +146,15 @@ function useFont(context, mark, line) {
   return Object.assign(context, { font, textBaseline: "middle" });
 }
 
+/** Its lines lean toward the mark. One that stands off from a circle has a thread to the centre. */
 function paintLabel(context, { mark, lines, box }) {
+  const [x, y] = [mark.x, mark.y].map((at, axis) => Math.max(box[axis], Math.min(at, box[axis + 2])));
+  if (mark.radius > mark.size) {
+    Object.assign(context, { strokeStyle: INK, lineWidth: 0.8 }).stroke(new Path2D(`M${x} ${y}L${mark.x} ${mark.y}`));
+  }
+  context.textAlign = x > mark.x ? "left" : x < mark.x ? "right" : "center";
   lines.forEach((text, line) => {
-    const at = [box[0], box[1] + (line + 0.5) * LINE_PX];
+    const at = [x, box[1] + (line + 0.5) * LINE_PX];
     Object.assign(useFont(context, mark, line), { fillStyle: mark.ink ?? INK, strokeStyle: `${PAPER}f2`, lineWidth: 4.5 });
     context.strokeText(text, ...at);
     context.fillText(text, ...at);
