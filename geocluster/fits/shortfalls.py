@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..core.distance.trips import Trips
-from ..core.runtime.arrays import Bools, Ints, count_true
+from ..core.runtime.arrays import NOISE, Bools, Ints, count_true
 from ..core.siting.deadline import Deadline
 from ..core.siting.problem import Solution
 from ..frame.travel import Travel
@@ -52,13 +52,9 @@ def time_note(deadline: Deadline, outcome: dict[str, Any], value: float = np.nan
 
 def weightless_notes(block: Block) -> list[str]:
     """A note on the rows whose whole group weighs nothing, so that it gets no plan."""
-    if block.guests is None:
-        return []
-    guests = np.flatnonzero(~np.isin(block.guests.tree.groups, block.tree.groups))
-    if not guests.size:
-        return []
-    n_rows = count_true(np.isin(block.slots, block.tree.size + guests))
-    return [f"No site was chosen for {counted(n_rows, 'row')}, whose weights are all 0."]
+    n_rows = count_true(block.slots == NOISE if block.tree.size else block.slots >= NOISE)
+    note = f"No site was chosen for {counted(n_rows, 'row')}, whose weights are all 0."
+    return [note] if n_rows else []
 
 
 def unserved_notes(
@@ -85,7 +81,8 @@ def unserved_notes(
         )
     if not (is_cut_off.any() or stranded.size):
         return notes
-    n_unserved, n_rows = count(np.flatnonzero(is_unserved)), count_true(block.slots >= 0)
+    n_unserved = count(np.append(np.flatnonzero(is_unserved), NOISE))
+    n_rows = count_true(block.slots >= NOISE)
     verb = "is" if n_unserved == 1 else "are"
     notes.append(f"{n_unserved:,} of {counted(n_rows, 'row')} {verb} not served.")
     if n_cut_off := count(np.setdiff1d(np.flatnonzero(is_cut_off), stranded)):
