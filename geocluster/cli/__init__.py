@@ -1,5 +1,7 @@
 """The command line. The heavy libraries are loaded only by the subcommand that needs them."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -13,7 +15,11 @@ from .terminal import say
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0, with 2 for a mistake or a file that cannot be written, or 130 on Ctrl-C."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        # The process is ours. Searching the libraries for garbage would be a tenth of a short run.
+        gc.freeze()
+        atexit.register(gc.freeze)
+        arguments = sys.argv[1:]
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:
