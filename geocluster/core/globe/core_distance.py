@@ -145,7 +145,8 @@ def _solve_leaves(
             # point near that circle, and all that was counted as inside is inside it.
             radius, offset = math.sqrt(found_sq), math.sqrt(squared_chord(point, center)) + ROUNDING
             if radius + offset > outer or (bracket.inside > 0 and radius - offset < inner):
-                found_sq = _search(tree, goal, point, previous_sq, step, spare_shell)
+                guess_sq, doubt = (found_sq, np.inf) if found_sq < np.inf else (previous_sq, step)
+                found_sq = _search(tree, goal, point, guess_sq, doubt, spare_shell)
             core_sq[i], previous, previous_sq = max(found_sq, CENTIMETRE_SQ), point, found_sq
 
 

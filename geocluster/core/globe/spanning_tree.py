@@ -6,7 +6,7 @@ as a lower bound, so few points search twice.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -140,8 +140,7 @@ def _search_leaves(
     nodes, components = tree.nodes, targets.components
     for i in range(first, last):
         bounds[components[i]] = shared_bounds[components[i]]
-    waiting, group, n = local_array(LANES, np.int64), nodes[start].group, start
-    count: Any = np.int64(0)  # A literal 0 would make its callee compile twice.
+    waiting, count, group, n = local_array(LANES, np.int64), 0, nodes[start].group, start
     while n < stop:
         leaf = nodes[n]
         if not is_leaf(leaf):
