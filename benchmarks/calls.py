@@ -113,6 +113,17 @@ def study():
                 }
 
 
+def scores():
+    """Every score of a million labelled rows, the silhouette and DBCV included."""
+    for kind in "urban", "scatter":
+        frame = data.as_frame(data.KINDS[kind](1_000_000))
+        for algorithm in "hdbscan", "kmeans":
+            out = getattr(frame.cluster, algorithm)(**ALGORITHMS[algorithm])
+            run = measure(out.cluster.score, 3)
+            count = int(run.result.n_clusters)
+            yield {"data": kind, "labels": algorithm, "clusters": count, "s": run.seconds}
+
+
 def groups():
     for n in 200_000, 1_000_000:
         frame = data.as_frame(data.urban(n)).assign(
