@@ -42,9 +42,9 @@ def side_by_side(calls, repeats=5):
 
 
 def each_once(calls):
-    """Measure calls that differ, such as in their seed."""
-    runs = [_once(call, with_memory=True) for call in calls]
-    return [run._replace(result=run.result[0]) for run in runs]
+    """Time calls that differ, such as in their seed. The memory is the first one's."""
+    runs = [_once(call, with_memory=number == 0) for number, call in enumerate(calls)]
+    return [Measured(run.seconds, runs[0].peak_mb, run.result[0]) for run in runs]
 
 
 def _once(call, with_memory=False):
