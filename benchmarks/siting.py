@@ -15,8 +15,8 @@ from .measure import measure, side_by_side
 ORLIB: list[str] = []
 """Files of OR-Library problems, as `_read_orlib` describes them."""
 
-PEER_MOST_ROWS = 300
-"""spopt writes a variable for each pair, and takes minutes for more."""
+PEER_MOST_ROWS = 200
+"""spopt writes a variable for each pair, and takes a minute or longer for more."""
 
 
 class Case(NamedTuple):
@@ -102,7 +102,7 @@ def _compared(case):
 def against_spopt():
     from spopt.locate import LSCP
 
-    for country, n_towns, count in ("ES", 200, 10), ("PL", 300, 10):
+    for country, n_towns, count in ("PL", 100, 10), ("ES", 200, 10):
         places = towns(country, n_towns)
         costs = _km_between(places) * places[["population"]].to_numpy() / 1000
         yield _compared(Case(f"{count} sites for {n_towns} towns of {country}", costs, count))
