@@ -10,8 +10,8 @@ from ..checks import require_choice
 from ..fits.catalogue import ALGORITHMS
 from ..fits.parameters import Parameters
 from ..io.atomic import replacing
-from ..io.pictures import write_plot
-from ..io.tables import write_csv
+from ..io.writers.pictures import write_plot
+from ..io.writers.tables import write_csv
 from ..viz.defaults import DEFAULT_TILES
 from .inputs import Input, site_files
 from .outputs import Report, check_paths

@@ -52,7 +52,7 @@ def show(table: pd.DataFrame, as_json: bool) -> None:
     elif sys.stdout.isatty():
         _show_on_terminal(table)
     else:
-        from ..io.tables import write_csv
+        from ..io.writers.tables import write_csv
 
         write_csv(table, sys.stdout.buffer, "utf-8")
 

@@ -20,10 +20,10 @@ from ..frame.shape_cells import stated_crs
 from ..frame.source import WGS84, Source
 from ..frame.tally import FEW, judge
 from ..frame.text import Axis, is_blank, parse_numbers, spread_sample
-from .formats import load
 from .plain import distinct
-from .request import UTF8, Request
-from .text_file import EncodingError
+from .readers.formats import load
+from .readers.request import UTF8, Request
+from .readers.text_file import EncodingError
 
 
 def read(

@@ -60,7 +60,7 @@ def check_target(path: str | os.PathLike[str], ending: str, overwrite: bool) -> 
     """Refuse a path that cannot be written, or where writing would lose something."""
     target = writable(path)
     if ending == ".xlsx":
-        from . import workbook
+        from .writers import workbook
 
         workbook.check_replaceable(target, overwrite)
     elif ending == ".gpkg":
@@ -73,7 +73,7 @@ def check_target(path: str | os.PathLike[str], ending: str, overwrite: bool) -> 
 def check_content(frame: pd.DataFrame, ending: str, options: Options) -> None:
     """Refuse what the format cannot hold. The frame need not have its results yet."""
     if ending == ".xlsx":
-        from . import workbook
+        from .writers import workbook
 
         workbook.check_content(frame, *_workbook_options(options))
     elif ending == ".gpkg":
@@ -100,7 +100,7 @@ def _taken_by(method: Callable[..., Any], options: Options) -> Options:
 
 
 def _write_picture(frame: gpd.GeoDataFrame, target: Path, ending: str, options: Options) -> None:
-    from .pictures import write_map, write_plot
+    from .writers.pictures import write_map, write_plot
 
     if ending == ".html":
         map_ = frame.cluster.explore(**_taken_by(frame.cluster.explore, options))
@@ -113,7 +113,7 @@ def _write_picture(frame: gpd.GeoDataFrame, target: Path, ending: str, options: 
 def _write_workbook(
     frame: gpd.GeoDataFrame, target: Path, options: Options, needs_labels: bool
 ) -> None:
-    from .workbook import Study, write_workbook
+    from .writers.workbook import Study, write_workbook
 
     study = None
     if (
@@ -146,11 +146,11 @@ def _write_data(frame: gpd.GeoDataFrame, target: Path, ending: str, overwrite: b
 
         write_parquet(frame, target)
     elif ending == ".geojson":
-        from .geojson import write_geojson
+        from .writers.geojson import write_geojson
 
         write_geojson(frame, target)
     else:
-        from .tables import flat_table, write_csv
+        from .writers.tables import flat_table, write_csv
 
         with replacing(target) as draft:
             write_csv(flat_table(frame), draft)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from geocluster import GeoclusterError, read
-from geocluster.io import sheets
+from geocluster.io.writers import sheets
 
 from .. import shapes
 

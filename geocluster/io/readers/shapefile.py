@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.runtime.arrays import Bools
+from ...core.runtime.arrays import Bools
 from .request import UTF8
 
 _CODE_PAGE_AT = 29

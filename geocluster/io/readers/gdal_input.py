@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ..errors import GeoclusterError
-from .atomic import scratch_folder
+from ...errors import GeoclusterError
+from ..atomic import scratch_folder
 from .gpx import with_plain_angles
 
 _SIGNATURES = {

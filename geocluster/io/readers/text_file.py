@@ -4,8 +4,8 @@ import gzip
 import zlib
 from pathlib import Path
 
-from ..errors import GeoclusterError
-from .limits import check_size
+from ...errors import GeoclusterError
+from ..limits import check_size
 from .request import UTF8
 
 _BLOCK = 1 << 26

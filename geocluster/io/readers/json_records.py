@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import GeoclusterError, shown
-from ..frame.finder import candidate_sources
-from .exact import rows_to_table
+from ...errors import GeoclusterError, shown
+from ...frame.finder import candidate_sources
+from ..exact import rows_to_table
 from .features import GEOMETRY_TYPES, is_feature, read_features, shape_of
 from .header import coordinate_names
 from .request import Request, choose, first_of

@@ -20,14 +20,14 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from ..errors import GeoclusterError
-from ..frame.records import restore
-from ..frame.text import has_doubtful_points
+from ...errors import GeoclusterError
+from ...frame.records import restore
+from ...frame.text import has_doubtful_points
+from ..xlsx_mark import OWN_SHEETS, mark_of
 from .cells import table_of, typed, unpadded
 from .header import HEADER_SEARCH_ROWS, Header, angle_names, find_header
 from .request import Request, choose, first_of
 from .stray_cells import check_compact, check_compact_ods
-from .xlsx_mark import OWN_SHEETS, mark_of
 
 _DECIMAL_COMMA = r"[^,]*\d,(?:\d{1,2}|\d{4,})\s*"
 

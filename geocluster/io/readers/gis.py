@@ -15,16 +15,16 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from ..errors import GeoclusterError, warn
-from ..frame.records import restore
+from ...errors import GeoclusterError, warn
+from ...frame.records import restore
+from ..atomic import scratch_folder
+from ..exact import EXACT, with_dates, with_exact_blanks
+from ..geopackage import records_in
+from ..plain import distinct
 from . import shapefile
-from .atomic import scratch_folder
-from .exact import EXACT, with_dates, with_exact_blanks
 from .features import warn_of_lost_features
 from .gdal_input import vetted
-from .geopackage import records_in
 from .gpx import POINT_TAGS
-from .plain import distinct
 from .request import UTF8, Request, choose, first_of
 from .text_file import EncodingError
 

@@ -10,21 +10,21 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from ..analysis.captions import overview
-from ..analysis.clusters import Clusters
-from ..analysis.hotspot_overview import hotspot_overview
-from ..analysis.plans import is_plan, manager_first
-from ..core.runtime.threads import stage
-from ..errors import GeoclusterError, listed, shown
-from ..frame.records import records_of, stored_text
-from ..units import METRES_PER
-from ..version import __version__
-from .atomic import replacing
-from .plain import distinct
+from ...analysis.captions import overview
+from ...analysis.clusters import Clusters
+from ...analysis.hotspot_overview import hotspot_overview
+from ...analysis.plans import is_plan, manager_first
+from ...core.runtime.threads import stage
+from ...errors import GeoclusterError, listed, shown
+from ...frame.records import records_of, stored_text
+from ...units import METRES_PER
+from ...version import __version__
+from ..atomic import replacing
+from ..plain import distinct
+from ..xlsx_mark import OWN_SHEETS, Mark, mark_of
+from ..xlsx_parts import stated_shape
 from .sheets import Sheet, check_fits, check_titles, write_sheets
 from .tables import flat_table
-from .xlsx_mark import OWN_SHEETS, Mark, mark_of
-from .xlsx_parts import stated_shape
 
 _OVERVIEW = "overview"
 _FINDINGS = "optimal", "cost", "bound", "bound_of", "gap"

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..errors import GeoclusterError
-from ..frame.collector import collector_paused
-from .atomic import scratch_folder
-from .limits import check_size
+from ...errors import GeoclusterError
+from ...frame.collector import collector_paused
+from ..atomic import scratch_folder
+from ..limits import check_size
 from .request import Request, choose, first_of
 
 _GIS = ".gpkg", ".shp", ".gdb", ".fgb", ".gpx", ".kml", ".gml", ".sqlite", ".mif", ".dxf"
@@ -27,7 +27,7 @@ def load(path: Path, request: Request) -> pd.DataFrame:
     ending = path.suffix.lower()
     unpacked = Path(path.stem).suffix.lower() if ending == ".gz" else ending
     if ending in _PARQUET or _is_parquet_folder(path):
-        from .parquet import read_parquet
+        from ..parquet import read_parquet
 
         return read_parquet(path)
     if ending in _GIS and path.is_dir() == (ending == ".gdb"):

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..errors import GeoclusterError, holding_warnings
-from ..frame.axis_names import named_sources
-from ..frame.finder import find_source
-from ..frame.places import Places, has_geometry, locate, read_places
-from ..frame.tally import judge
-from ..frame.text import Axis, parse_numbers
-from .plain import as_text, geometry_name_in, with_index_as_columns
+from ...errors import GeoclusterError, holding_warnings
+from ...frame.axis_names import named_sources
+from ...frame.finder import find_source
+from ...frame.places import Places, has_geometry, locate, read_places
+from ...frame.tally import judge
+from ...frame.text import Axis, parse_numbers
+from ..plain import as_text, geometry_name_in, with_index_as_columns
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"[-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?"

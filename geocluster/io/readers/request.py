@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pyproj import CRS
 
-from ..errors import GeoclusterError, listed, warn
-from ..frame.finder import folded
+from ...errors import GeoclusterError, listed, warn
+from ...frame.finder import folded
 
 UTF8 = "utf-8-sig"
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .atomic import replacing
+from ..atomic import replacing
 
 
 def write_map(map_: Any, path: Path, is_users_map: bool) -> None:
     """The same map always gives the same bytes, unless the user made it."""
-    from ..viz.map.embedding import render_repeatably
+    from ...viz.map.embedding import render_repeatably
 
     page = map_.get_root().render() if is_users_map else render_repeatably(map_)
     with replacing(path) as draft:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..core.runtime.threads import stage
-from ..frame.crs import WGS84
-from .atomic import replacing
-from .plain import as_text, cells_of, geometry_name_in, json_value, with_index_as_columns
+from ...core.runtime.threads import stage
+from ...frame.crs import WGS84
+from ..atomic import replacing
+from ..plain import as_text, cells_of, geometry_name_in, json_value, with_index_as_columns
 
 _ROWS_PER_BATCH = 20_000
 

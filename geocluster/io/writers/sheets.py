@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..errors import GeoclusterError, shown
-from .plain import as_text, cells_of, text_of
+from ...errors import GeoclusterError, shown
+from ..plain import as_text, cells_of, text_of
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 
