@@ -65,3 +65,17 @@ def test_version_1_with_two_prefixes_and_assigned_rows():
     assigned = geocluster.read(STORED / "v1/assigned.parquet")
     assert len(assigned.cluster.summary()) == 4
     assert "cluster_nearest_id" not in assigned.cluster.kmeans(2)
+
+
+@pytest.mark.parametrize("ending", ["parquet", "gpkg", "xlsx"])
+def test_version_2_keeps_a_record_for_each_prefix(ending):
+    out = geocluster.read(STORED / f"v2/study.{ending}")
+    sites = out.cluster.summary()
+    assert sites["name"].tolist() == ["Shanghai", "Wuxi", "Hangzhou", "Spare"]
+    assert sites["population_sum"].sum() == TOWNS["population"].sum() and sites["n"][3] == 0
+    travel = 0.01 * (out["population"] * out["cluster_travel_min"]).sum()
+    assert out.cluster.score()["cost"] == pytest.approx(travel + 3e6)
+    assert headline(Clusters.read(out))[-1] == "proven optimal"
+    [spot] = out.cluster.summary(column="spot_id").itertuples()
+    assert (spot.cases, spot.expected) == (33, pytest.approx(33 * out["east"].mean()))
+    assert "spot_p_value" not in out.cluster.kmeans(2, prefix="spot")
