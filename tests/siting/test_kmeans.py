@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import optimize, sparse
 
 from geocluster import Cover, GeoclusterError, GeoclusterWarning, KMeans, datasets
-from geocluster.core.siting import fewest
+from geocluster.core.siting.covers import fewest
 
 from .. import oracles, shapes
 

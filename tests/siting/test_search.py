@@ -7,13 +7,14 @@ import pytest
 
 from geocluster.core.distance.lists import Lists
 from geocluster.core.globe.sphere import unit_vectors
-from geocluster.core.siting import allocation, fewest, listed, market, proof, sketch
-from geocluster.core.siting.branching import Tree
+from geocluster.core.siting.costs import allocation, listed, market, proof, sketch
+from geocluster.core.siting.costs.branching import Tree
+from geocluster.core.siting.costs.transport import transport
+from geocluster.core.siting.covers import fewest
 from geocluster.core.siting.deadline import Deadline
 from geocluster.core.siting.problem import Infeasible
 from geocluster.core.siting.search import solve
 from geocluster.core.siting.task import Aim, Effort
-from geocluster.core.siting.transport import transport
 
 from .milp import best_cover, best_value
 from .problems import CONSTRAINTS, as_problem, check_solution, random_problem

@@ -9,11 +9,11 @@ from ..distance.lists import Lists
 from ..distance.trips import Trips
 from ..runtime.arrays import Bools, Floats, Ints, Points
 from ..runtime.threads import stage
-from .allocation import allocate, flow_to
+from .costs.allocation import allocate, flow_to
+from .costs.sketch import with_fewer_rows
 from .deadline import Deadline
 from .feasibility import check_totals, find_valid, fitted_to_weights
 from .medians import recenter
-from .sketch import with_fewer_rows
 from .task import Task, Terms, cheaper
 
 _SETTLED = 1e-3

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..distance.table_trips import WideTrips
 from ..runtime.arrays import Floats, Ints
-from .cheapest import first_sites, minimise
+from .costs.cheapest import first_sites, minimise
+from .covers.fewest import Covering
 from .deadline import Deadline
-from .fewest import Covering
 from .problem import Infeasible
 from .task import ANY_PLAN, CRUMB, Aim, Effort, Outcome, Plan, Task
 

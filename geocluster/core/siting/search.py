@@ -4,11 +4,11 @@ import numpy as np
 
 from ..runtime.arrays import Ints
 from ..runtime.tolerances import INSIDE
-from .cheapest import first_sites, minimise
-from .coverage import fewest_for_all, fewest_for_share, most_served
+from .costs.cheapest import first_sites, minimise
+from .covers.coverage import fewest_for_all, fewest_for_share, most_served
+from .covers.nets import is_beyond
 from .deadline import Deadline
 from .feasibility import check_totals, find_valid, fitted_to_weights
-from .nets import is_beyond
 from .problem import Infeasible, Problem, Solution
 from .task import PROVEN, Aim, Effort, Plan, Task, Terms
 from .worst import shortest_longest

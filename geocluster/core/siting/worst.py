@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..runtime.tolerances import INSIDE
-from .cheapest import first_sites, minimise
+from .costs.cheapest import first_sites, minimise
+from .covers.fewest import Covering
 from .deadline import Deadline
 from .feasibility import ask_for_valid, check_totals, find_valid
-from .fewest import Covering
 from .task import Aim, Effort, Plan, Task
 
 _CLOSE = 0.003

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..distance.lists import Lists, items_of
-from ..runtime.arrays import Bools, Ints
-from ..runtime.jit import inlined, kernel
-from ..runtime.threads import in_parallel
-from .deadline import Deadline
+from ...distance.lists import Lists, items_of
+from ...runtime.arrays import Bools, Ints
+from ...runtime.jit import inlined, kernel
+from ...runtime.threads import in_parallel
+from ..deadline import Deadline
 
 
 class Reduced(NamedTuple):

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..distance.lists import Lists, entries_of, entry_at
-from ..runtime.arrays import Bools, Floats, Ints
-from ..runtime.jit import helper, kernel
+from ...distance.lists import Lists, entries_of, entry_at
+from ...runtime.arrays import Bools, Floats, Ints
+from ...runtime.jit import helper, kernel
+from ..task import Terms
 from .knapsack import MOST_WHOLE_ITEMS, Items, fill, fill_whole, put_item
 from .market import CLOSED, FREE, OPEN, Market
-from .task import Terms
 
 _MOMENTUM = 0.7
 _MEMORY = 0.1

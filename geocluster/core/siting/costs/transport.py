@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..distance.lists import Lists
-from ..runtime.arrays import Floats, Ints, Records
-from ..runtime.jit import helper, inlined, kernel
-from .deadline import Deadline
-from .task import CRUMB
+from ...distance.lists import Lists
+from ...runtime.arrays import Floats, Ints, Records
+from ...runtime.jit import helper, inlined, kernel
+from ..deadline import Deadline
+from ..task import CRUMB
 
 _NONE = -1
 _WORK_PER_CALL = 20_000_000

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..runtime.arrays import Bools, Floats, Ints
-from ..runtime.threads import report, stage
-from .deadline import Deadline
+from ...runtime.arrays import Bools, Floats, Ints
+from ...runtime.threads import report, stage
+from ..costs.market import count_offers, evenly
+from ..deadline import Deadline
+from ..task import Task
 from .dominance import needless
-from .market import count_offers, evenly
-from .task import Task
 
 _PAIRS_PER_PATCH = 1_000_000
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..runtime.arrays import count_true
+from ...runtime.arrays import count_true
+from ..deadline import Deadline
+from ..task import Aim, Effort, Outcome, sums_by
 from .branching import Tree
-from .deadline import Deadline
 from .market import CLOSED, FREE, OPEN
 from .planners import LoadPlanner
 from .programme import ENDLESS, MOST_OFFERS, solve_programme
 from .shaking import shake
-from .task import Aim, Effort, Outcome, sums_by
 
 _SHORT_WORK, _SET_WORK, _PATIENCE = 3e8, 1.5e9, 4e9
 _SMALL_GAP = 5e-4

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..distance.lists import Lists, entries_of
-from ..runtime.arrays import Floats, Ints
-from ..runtime.jit import helper, inlined, kernel
-from .deadline import Deadline
-from .task import sums_by
+from ...distance.lists import Lists, entries_of
+from ...runtime.arrays import Floats, Ints
+from ...runtime.jit import helper, inlined, kernel
+from ..deadline import Deadline
+from ..task import sums_by
 
 _WORK_PER_CALL = 20_000_000
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..distance.lists import Lists
-from ..runtime.arrays import Bools, Floats, Ints
-from .task import Plan, Task, Terms
+from ...distance.lists import Lists
+from ...runtime.arrays import Bools, Floats, Ints
+from ..task import Plan, Task, Terms
 
 FREE, OPEN, CLOSED = 0, 1, -1
 """What has been decided about a site."""

@@ -6,17 +6,17 @@ simplex would (Halpern's restarted primal-dual hybrid gradient, after Lu and Yan
 
 import numpy as np
 
-from ..distance.lists import Lists, entries_of
-from ..runtime.arrays import Floats, Ints
-from ..runtime.jit import kernel
-from ..runtime.threads import in_parallel, stage
-from .branching import Tree
-from .deadline import Deadline
+from ...distance.lists import Lists, entries_of
+from ...runtime.arrays import Floats, Ints
+from ...runtime.jit import kernel
+from ...runtime.threads import in_parallel, stage
+from ..costs.branching import Tree
+from ..costs.market import Market, count_offers
+from ..costs.planners import NearestPlanner
+from ..costs.proof import close_gap
+from ..deadline import Deadline
+from ..task import Aim, Outcome, Task, Terms
 from .dominance import needless
-from .market import Market, count_offers
-from .planners import NearestPlanner
-from .proof import close_gap
-from .task import Aim, Outcome, Task, Terms
 
 _MOST_PAIRS = 4_000_000
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..distance.trips import site_blocks
-from ..runtime.arrays import Floats, Ints
-from ..runtime.threads import report, stage
-from .deadline import Deadline
+from ...distance.trips import site_blocks
+from ...runtime.arrays import Floats, Ints
+from ...runtime.threads import report, stage
+from ..deadline import Deadline
+from ..task import Task, sums_by
 from .market import Market, count_offers
 from .relaxation import Dual, Loading, ascend, gains_at
 from .sketch import with_fewer_rows
-from .task import Task, sums_by
 
 _FINE_OFFERS, _FINE_ROWS = 5_000_000, 200_000
 _HEADROOM = 1.2

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..distance.lists import Lists, items_of
-from ..runtime.arrays import Bools, Ints, Records
-from ..runtime.jit import helper, inlined, kernel
+from ...distance.lists import Lists, items_of
+from ...runtime.arrays import Bools, Ints, Records
+from ...runtime.jit import helper, inlined, kernel
 
 _SITES_COMPARED = 256
 _TABU = 1 << 58

@@ -5,15 +5,15 @@ from typing import Protocol
 
 import numpy as np
 
-from ..distance.lists import entries_of, entry_at
-from ..runtime.arrays import Bools, Floats, Ints
-from ..runtime.jit import kernel
-from .deadline import Deadline
+from ...distance.lists import entries_of, entry_at
+from ...runtime.arrays import Bools, Floats, Ints
+from ...runtime.jit import kernel
+from ..deadline import Deadline
+from ..task import Plan, sums_by
 from .interchange import interchange
 from .market import CLOSED, FREE, Market
 from .packing import Packing
 from .relaxation import Loading
-from .task import Plan, sums_by
 
 _SWEEPS = 200
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.arrays import Floats, Ints, count_true
-from ..runtime.threads import stage
-from .deadline import Deadline
+from ...runtime.arrays import Floats, Ints, count_true
+from ...runtime.threads import stage
+from ..deadline import Deadline
+from ..task import PROVEN, Plan
 from .market import CLOSED, FREE, OPEN
 from .planners import Planner
 from .relaxation import Dual, ascend
-from .task import PROVEN, Plan
 
 _STEPS, _PATIENCE, _ROOT_ROUNDS = 40, 8, 40
 _LEAST_PACE = 1e-3

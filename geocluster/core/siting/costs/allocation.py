@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.arrays import Floats, Ints
-from ..runtime.threads import stage
-from .deadline import Deadline
+from ...runtime.arrays import Floats, Ints
+from ...runtime.threads import stage
+from ..deadline import Deadline
+from ..task import PROVEN, Plan, Task, cheaper, sums_by
 from .market import Market, horizons_around, widened
 from .packing import Packing
 from .sketch import with_fewer_rows
-from .task import PROVEN, Plan, Task, cheaper, sums_by
 
 _MOST_ROWS = 30_000
 """Of more rows than this, only the least settled are searched."""

@@ -4,14 +4,14 @@ from itertools import count
 
 import numpy as np
 
-from ..runtime.arrays import Floats, Ints
-from ..runtime.threads import stage
+from ...runtime.arrays import Floats, Ints
+from ...runtime.threads import stage
+from ..deadline import Deadline
+from ..task import Aim, Effort, Outcome, Plan, Task, cheaper
 from .branching import Tree
-from .deadline import Deadline
 from .market import Market, count_offers, horizons_around, widened
 from .planners import LoadPlanner, NearestPlanner, Planner
 from .proof import close_gap
-from .task import Aim, Effort, Outcome, Plan, Task, cheaper
 
 _MOST_OFFERS = 6_000_000
 

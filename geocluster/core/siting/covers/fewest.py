@@ -8,15 +8,15 @@ import math
 
 import numpy as np
 
-from ..runtime.arrays import Ints
-from ..runtime.threads import stage
+from ...runtime.arrays import Ints
+from ...runtime.threads import stage
+from ..costs.market import evenly
+from ..deadline import Deadline
+from ..task import Aim, Effort, Task
 from .cover_bounds import best_bids, bound_on_all_sites, branch_on_cover
-from .deadline import Deadline
 from .dominance import Reduced, reduce_cover
-from .market import evenly
 from .nets import Nets, is_beyond
 from .shrinking import Walk, shrink_cover
-from .task import Aim, Effort, Task
 
 _MOST_PAIRS = 2_000_000
 _FEW_PAIRS = 20_000

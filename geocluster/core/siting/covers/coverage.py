@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..runtime.arrays import Floats, Ints
-from ..runtime.tolerances import SLACK
-from .cheapest import first_sites, minimise
-from .deadline import Deadline
+from ...runtime.arrays import Floats, Ints
+from ...runtime.tolerances import SLACK
+from ..costs.cheapest import first_sites, minimise
+from ..costs.listed import is_affordable
+from ..deadline import Deadline
+from ..problem import Infeasible
+from ..task import Aim, Effort, Outcome, Plan, Task, cheaper, sums_by
 from .dominance import needless
 from .fewest import Covering
-from .listed import is_affordable
-from .problem import Infeasible
-from .task import Aim, Effort, Outcome, Plan, Task, cheaper, sums_by
 
 
 def fewest_for_all(task: Task, effort: Effort, deadline: Deadline) -> tuple[Plan, float]:

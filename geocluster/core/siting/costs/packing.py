@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..distance.lists import Lists
-from ..runtime.arrays import Bools, Floats, Ints
-from .deadline import Deadline
+from ...distance.lists import Lists
+from ...runtime.arrays import Bools, Floats, Ints
+from ..deadline import Deadline
+from ..task import CRUMB, Plan, Terms, sums_by
 from .juggling import juggle
 from .market import Market
 from .programme import solve_programme
-from .task import CRUMB, Plan, Terms, sums_by
 from .transport import Flow, transport
 
 _ARCS_PER_SITE = 40

@@ -6,15 +6,15 @@ row, a block at a time, which gives a bound on the whole and a shortlist to fini
 
 import numpy as np
 
-from ..runtime.arrays import Ints
-from ..runtime.threads import stage
+from ...runtime.arrays import Ints
+from ...runtime.threads import stage
+from ..deadline import Deadline
+from ..task import Aim, Effort, Outcome, Plan, Task, cheaper
 from .allocation import allocate
-from .deadline import Deadline
 from .listed import most_offers, solve_listed
 from .market import FREE, OPEN, count_offers, evenly, horizons_around
 from .relaxation import Dual
 from .sketch import Sketch, draw_sketch
-from .task import Aim, Effort, Outcome, Plan, Task, cheaper
 from .valuation import sharpen, value_all_sites
 
 _MOST_SKETCHES = 4

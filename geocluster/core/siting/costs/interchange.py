@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..distance.lists import entries_of, entry_at
-from ..runtime.arrays import Bools, Floats, Ints
-from ..runtime.jit import helper, kernel
-from .deadline import Deadline
+from ...distance.lists import entries_of, entry_at
+from ...runtime.arrays import Bools, Floats, Ints
+from ...runtime.jit import helper, kernel
+from ..deadline import Deadline
+from ..task import Plan
 from .market import FREE, Market
-from .task import Plan
 
 _WORK_PER_CALL = 50_000_000
 _STRIDE = 1_000_003  # A large prime visits every site, and not its neighbours next.

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.arrays import Floats, Ints
-from ..runtime.jit import helper, inlined, local_array
+from ...runtime.arrays import Floats, Ints
+from ...runtime.jit import helper, inlined, local_array
 
 MOST_WHOLE_ITEMS = 48
 _MOST_STEPS = 2000

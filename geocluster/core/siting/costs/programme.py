@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime.arrays import Floats, Ints
-from ..runtime.threads import stage
-from .deadline import Deadline
+from ...runtime.arrays import Floats, Ints
+from ...runtime.threads import stage
+from ..deadline import Deadline
+from ..task import PROVEN, Plan
 from .market import Market
-from .task import PROVEN, Plan
 
 MOST_OFFERS = 150_000
 ENDLESS = 2**31 - 1

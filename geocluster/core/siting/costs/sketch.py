@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..globe.ordering import morton_keys
-from ..runtime.arrays import Floats, Ints, Points
-from .task import Task, sums_by
+from ...globe.ordering import morton_keys
+from ...runtime.arrays import Floats, Ints, Points
+from ..task import Task, sums_by
 
 _OFFERS = 3_000_000
 

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.arrays import Floats, Ints
-from ..runtime.threads import stage
+from ...runtime.arrays import Floats, Ints
+from ...runtime.threads import stage
+from ..deadline import Deadline
+from ..task import Plan
 from .branching import Tree
-from .deadline import Deadline
 from .market import FREE, Market
 from .planners import LoadPlanner
 from .relaxation import gains_at
-from .task import Plan
 
 _TOLERATED = 1.002
 """A plan this much worse than the best is still a place to go on from."""

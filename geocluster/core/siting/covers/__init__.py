@@ -1,0 +1,1 @@
+"""Objectives in which only reach matters. `coverage` is the way in."""
