@@ -92,7 +92,7 @@ def _algorithm_command(chosen: str) -> Any:
         **given: Any,
     ) -> None:
         from . import jobs
-        from .inputs import Input, Trips
+        from .inputs import Input, TravelOptions
         from .outputs import Report
 
         look = {
@@ -101,7 +101,7 @@ def _algorithm_command(chosen: str) -> Any:
             "tiles": None if tiles.lower() == "none" else tiles,
         }
         report = Report(output or [], look, name, agg or [], units, overwrite, stability, size)
-        trips = Trips(roads, mode, measure, travel, travel_unit)
+        trips = TravelOptions(roads, mode, measure, travel, travel_unit)
         source = Input(file, crs, sheet, encoding, trips, match)
         with holding_stdout():
             parameters = settings.parse_options(algorithm, given)
@@ -143,10 +143,12 @@ def sweep(
 ) -> None:
     """Score several settings of an algorithm."""
     from . import jobs
-    from .inputs import Input, Trips
+    from .inputs import Input, TravelOptions
 
     costly = {"silhouette": silhouette, "dbcv": dbcv}
-    source = Input(file, crs, sheet, encoding, Trips(roads, mode, measure, travel, travel_unit))
+    source = Input(
+        file, crs, sheet, encoding, TravelOptions(roads, mode, measure, travel, travel_unit)
+    )
     with holding_stdout():
         table = jobs.sweep(algorithm, settings or [], costly, source, output or [])
     show(table, json)

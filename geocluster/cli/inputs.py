@@ -13,7 +13,7 @@ from ..io.reader import read, read_side_file, read_table
 from .settings import kinds_of
 
 
-class Trips(NamedTuple):
+class TravelOptions(NamedTuple):
     """The options that stand for `travel=`."""
 
     roads: Path | None = None
@@ -36,7 +36,7 @@ class Input(NamedTuple):
     crs: str | None
     sheet: str | None
     encoding: str
-    trips: Trips = Trips()
+    trips: TravelOptions = TravelOptions()
     earlier: Path | None = None
 
     def paths(self, algorithm: type[Parameters], given: dict[str, Any]) -> list[Path]:

@@ -27,7 +27,7 @@ class Arcs(NamedTuple):
     costs: Floats
 
 
-class Hierarchy(NamedTuple):
+class Contracted(NamedTuple):
     ranks: Ints
     """Of each junction."""
     up: Arcs
@@ -35,11 +35,11 @@ class Hierarchy(NamedTuple):
     down: Arcs
     """To each rank."""
 
-    def reversed(self) -> "Hierarchy":
-        return Hierarchy(self.ranks, self.down, self.up)
+    def reversed(self) -> "Contracted":
+        return Contracted(self.ranks, self.down, self.up)
 
 
-def contract(graph: Graph) -> Hierarchy:
+def contract(graph: Graph) -> Contracted:
     size = graph.n_junctions
     links = np.empty(graph.darts.size, LINK)
     links["other"] = graph.ends[graph.darts ^ 1]
@@ -66,7 +66,7 @@ def contract(graph: Graph) -> Hierarchy:
     ranks[np.concatenate(order)] = np.arange(size)
     links, starts = np.concatenate(upward), np.append(0, np.concatenate(degrees).cumsum())
     others = ranks[links["other"]]
-    return Hierarchy(ranks, *(_open_arcs(starts, others, links[way]) for way in ("out", "back")))
+    return Contracted(ranks, *(_open_arcs(starts, others, links[way]) for way in ("out", "back")))
 
 
 def _update_priorities(rest: Remainder, depths: Floats, priorities: Floats) -> None:

@@ -13,7 +13,7 @@ from ..runtime.arrays import Bools, Floats, Ints, Records
 from ..runtime.jit import inlined, kernel
 from ..runtime.lanes import LANES, broadcast, lane, load, store
 from ..runtime.threads import in_parallel
-from .contraction import Arcs, Hierarchy
+from .contraction import Arcs, Contracted
 from .graph import Graph, between, start_of
 from .lineup import Lineup, line_up, run_on
 from .twins import Twins
@@ -37,7 +37,7 @@ class _Course(NamedTuple):
 
 def sweep_matrix(
     graph: Graph,
-    hierarchy: Hierarchy,
+    hierarchy: Contracted,
     sources: Records,
     targets: Records,
     twins: Twins,
@@ -71,7 +71,7 @@ def _aligned(size: int) -> Floats:
     return floats[-floats.ctypes.data % 64 // 8 :][:size]
 
 
-def _restrict(graph: Graph, hierarchy: Hierarchy, sources: Records, targets: Records) -> _Course:
+def _restrict(graph: Graph, hierarchy: Contracted, sources: Records, targets: Records) -> _Course:
     exits, entrances = np.empty((sources.size, 2), _DOOR), np.empty((targets.size, 2), _DOOR)
     above_source, above_target = np.zeros((2, hierarchy.ranks.size), np.bool_)
     _mark_above(graph, hierarchy.ranks, hierarchy.up, sources, True, exits, above_source)

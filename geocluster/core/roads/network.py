@@ -7,7 +7,7 @@ import numpy as np
 from ..runtime.arrays import Ints, Points, Records
 from ..runtime.threads import stage
 from ..runtime.tolerances import INSIDE
-from .contraction import Hierarchy, contract
+from .contraction import Contracted, contract
 from .graph import Graph
 from .snapping import Kerbs, snap
 
@@ -30,7 +30,7 @@ class Network:
         """`islands` numbers each edge's part of the graph, with one-way rules ignored."""
         self.graph, self.kerbs, self.islands = graph, kerbs, islands
         self.ticks_per_unit, self.leg_pace, self.max_snap_m = ticks_per_unit, leg_pace, max_snap_m
-        self._hierarchy: Hierarchy | None = None
+        self._hierarchy: Contracted | None = None
         self._searched = 0.0
 
     @cached_property
@@ -41,7 +41,7 @@ class Network:
     def two_way(self) -> Graph:
         return self.graph.two_way()
 
-    def hierarchy(self) -> Hierarchy:
+    def hierarchy(self) -> Contracted:
         if self._hierarchy is None:
             self._hierarchy = contract(self.graph)
         return self._hierarchy

@@ -12,7 +12,7 @@ from .network import Network
 from .spanning import spanning_forest
 
 
-class Places:
+class SnappedPlaces:
     def __init__(
         self, network: Network, spots: Records, weights: Floats, groups: Ints, n_groups: int
     ) -> None:
@@ -31,13 +31,13 @@ class Places:
     def _crowd(self) -> Crowd:
         return gather(self.network.two_way, self.lineup, self.groups.size)
 
-    def take(self, positions: Ints) -> "Places":
+    def take(self, positions: Ints) -> "SnappedPlaces":
         spots, weights = self.spots.take(positions), self.weights[positions]
-        return Places(self.network, spots, weights, self.groups[positions], self.n_groups)
+        return SnappedPlaces(self.network, spots, weights, self.groups[positions], self.n_groups)
 
     def fill(
         self,
-        queries: "Places",
+        queries: "SnappedPlaces",
         twins: Ints,
         needs: Floats,
         limit: float = np.inf,
@@ -50,11 +50,11 @@ class Places:
         asking = Queries(queries.lineup, twins, needs)
         return balls(self.network.two_way, self._crowd, weights, asking, limit)
 
-    def nearest(self, queries: "Places", twins: Ints, limit: float = np.inf) -> Records:
+    def nearest(self, queries: "SnappedPlaces", twins: Ints, limit: float = np.inf) -> Records:
         """The `BALL` around each query that holds one place: the first of the nearest."""
         return self.fill(queries, twins, np.ones(twins.size), limit, np.ones(self.groups.size))
 
-    def island_totals(self, queries: "Places", weights: Floats) -> Floats:
+    def island_totals(self, queries: "SnappedPlaces", weights: Floats) -> Floats:
         """For each query, the weight of its group's places on its island."""
         ours, theirs = self.lineup, queries.lineup
         _, slots = np.unique(

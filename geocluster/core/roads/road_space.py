@@ -10,7 +10,7 @@ from ..runtime.sorting import sort_order
 from ..runtime.threads import stage
 from ..runtime.tolerances import SLACK
 from .network import Network
-from .places import Places
+from .places import SnappedPlaces
 from .twins import final_leaders, same_place
 
 
@@ -85,11 +85,11 @@ class RoadSpace:
     def chains(self, limit: float) -> Ints:
         return self._places().chains(self.network.ticks_within(limit))[self._place_of]
 
-    def _places(self) -> Places:
+    def _places(self) -> SnappedPlaces:
         """Made for each question: what they build for their searches is large, and soon rebuilt."""
         weights = np.bincount(self._place_of, self.tree.weights).astype(np.float64, copy=False)
         groups, n_groups = self.tree.groups[self._firsts], self.tree.roots.size
-        return Places(self.network, self._spots, weights, groups, n_groups)
+        return SnappedPlaces(self.network, self._spots, weights, groups, n_groups)
 
     def _twins_of(self, queries: "RoadSpace", wanted: Ints) -> Ints:
         """For these places of the queries, our place on the roads that each is at, or -1."""
@@ -116,7 +116,7 @@ class RoadSpace:
         ]
 
 
-def _pile_cores(places: Places, is_pile: Bools, min_samples: Floats) -> Floats:
+def _pile_cores(places: SnappedPlaces, is_pile: Bools, min_samples: Floats) -> Floats:
     """The reach to a number of places from each pile or, if less, from its nearest neighbours."""
     joined, ones = places.spots["edge"] >= 0, np.ones(is_pile.size)
     groups = places.groups

@@ -9,7 +9,7 @@ from ...analysis.colors import NOISE_COLOR, PALETTE
 from ...wording import amount
 from .listing import Listing
 from .packing import Content
-from .rows import Rows
+from .rows import Dots
 
 _NEUTRAL = "#555b61"
 _SITES = {  # By whether it is fixed, and whether it is idle.
@@ -37,7 +37,7 @@ class Key:
         line = {"part": part, "symbol": symbol, "text": text, "color": color or self.color}
         self.lines.append(line)
 
-    def explain_rows(self, clusters: Clusters, listing: Listing, rows: Rows, noise: bool) -> None:
+    def explain_rows(self, clusters: Clusters, listing: Listing, rows: Dots, noise: bool) -> None:
         self.add_part("points", "Points")
         if rows.coloring is not None:
             self.add_line("points", None, rows.coloring.field.heading)
@@ -75,7 +75,7 @@ class Key:
                 self.add_line(layer["part"], symbol, layer["title"], layer["color"])
 
 
-def _meanings_of_size(clusters: Clusters, rows: Rows) -> Iterator[str]:
+def _meanings_of_size(clusters: Clusters, rows: Dots) -> Iterator[str]:
     if rows.sizes is not None:
         most = clusters.row_weights[rows.positions].max(initial=0)
         yield f"more {clusters.weight_name} (up to {amount(most)})"

@@ -47,12 +47,12 @@ class ClusterLayer(Layer):
         figure.script.add_child(Verbatim(script), name=self.get_name())
 
 
-class Ground(MacroElement):
+class Backdrop(MacroElement):
     """What only a map of ours gets: land, tiles, a scale and a first view."""
 
     def __init__(self, tiles: list[Content | folium.TileLayer], units: str) -> None:
         super().__init__()
-        self._name, self._tiles, self._units = "Ground", tiles, units
+        self._name, self._tiles, self._units = "Backdrop", tiles, units
 
     def render(self, **_: Any) -> Any:
         figure, map_ = cast(Figure, self.get_root()), cast(Element, self._parent)
@@ -86,7 +86,7 @@ class ClusterMap(folium.Map):
         self.default_js, self.default_css = [], []
 
     def render(self, **kwargs: Any) -> Any:
-        figure, own = cast(Figure, self.get_root()), (ClusterLayer, Ground, folium.TileLayer)
+        figure, own = cast(Figure, self.get_root()), (ClusterLayer, Backdrop, folium.TileLayer)
         added = [child for child in self._children.values() if not isinstance(child, own)]
         title = Verbatim(f"<title>{html.escape(self._title)}</title>")
         figure.header.add_child(title, name="title")
@@ -124,7 +124,7 @@ def explore(
         map_ = ClusterMap(_middle(scene), scene.words.title)
         if isinstance(tiles, folium.TileLayer):
             map_.add_child(tiles)
-        map_.add_child(Ground(bases, look.units))
+        map_.add_child(Backdrop(bases, look.units))
     name = _layer_name(clusters, look, scene, map_)
     map_.add_child(ClusterLayer(name, packed, plain_section(scene)))
     for name, child in list(map_._children.items()):

@@ -22,7 +22,7 @@ from .packing import WORLD, Content, degrees, mercator
 _SIZES = 15
 
 
-class Rows(NamedTuple):
+class Dots(NamedTuple):
     """The located rows, along a curve: steps between them pack small, and piles stay together."""
 
     positions: Ints
@@ -55,7 +55,7 @@ class Rows(NamedTuple):
         }
 
 
-def rows_of(clusters: Clusters, listing: Listing, look: Look) -> Rows:
+def rows_of(clusters: Clusters, listing: Listing, look: Look) -> Dots:
     frame, places = clusters.labelled.frame, clusters.labelled.places
     columns = named_columns(frame, look.tooltip, "tooltip")
     located, colored = np.flatnonzero(places.located), None
@@ -76,7 +76,7 @@ def rows_of(clusters: Clusters, listing: Listing, look: Look) -> Rows:
         colored = colored._replace(classes=colored.classes[order])
         named += [] if look.color in columns else [field]
     is_plan = listing.kind == "site"
-    return Rows(
+    return Dots(
         positions=positions,
         x=x[order],
         y=y[order],
