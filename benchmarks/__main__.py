@@ -56,7 +56,6 @@ SUITES = {
     "siting-curve": siting_scale.curve,
     "siting-limits": siting_scale.time_limits,
     "siting-calls": siting_scale.interfaces,
-    "siting-first-use": siting_scale.first_use,
     "roads": roads.against_peers,
     "roads-truth": roads.against_router,
     "roads-million": roads.million,

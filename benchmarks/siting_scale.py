@@ -1,6 +1,5 @@
-"""Facility siting on its own: large problems, a country's towns, time limits and first use."""
+"""Facility siting on its own: large problems, a country's towns and time limits."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -15,16 +14,6 @@ import geocluster
 from . import data
 from .measure import measure
 from .siting import towns
-
-_FIRST_USE = """
-import time, geocluster
-call, times = geocluster.datasets.places().cluster, []
-for _ in range(2):
-    start = time.perf_counter()
-    call.{}
-    times.append(time.perf_counter() - start)
-print(times[0] - times[1])
-"""
 
 
 def _network(kind, n):
@@ -143,19 +132,5 @@ def interfaces():
         }
 
 
-def first_use():
-    """How much longer a call takes from an empty cache than when it is repeated."""
-    for call in (
-        "locate(8)",
-        'cover("80 km")',
-        'kmeans(8, capacity=3e7, weight="population")',
-        'locate(8, capacity=3e7, weight="population")',
-    ):
-        with tempfile.TemporaryDirectory() as cache:
-            printed = _python("-c", _FIRST_USE.format(call), NUMBA_CACHE_DIR=cache)
-        yield {"call": call, "compiling, s": float(printed)}
-
-
-def _python(*arguments, **environment):
-    command, environment = [sys.executable, *arguments], os.environ | environment
-    return subprocess.run(command, env=environment, check=True, capture_output=True).stdout
+def _python(*arguments):
+    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)

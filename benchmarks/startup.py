@@ -12,8 +12,19 @@ from pathlib import Path
 import geocluster
 
 from . import data
-from .calls import ALGORITHMS
 from .peers import OWN_FILES
+
+_FIRST_CALLS = [
+    "hdbscan()",
+    "dbscan('10 km')",
+    "kmeans(10)",
+    "cure(10)",
+    "locate(8)",
+    "cover('80 km', weight='population', share=0.9)",
+    "locate(8, capacity=3e7, weight='population')",
+    "kmeans(8, capacity=3e7, weight='population')",
+    "hotspots(geocluster.datasets.places().population > 0)",
+]
 
 
 def _seconds(*arguments, **variables):
@@ -46,13 +57,8 @@ def fresh_process():
 
 def first_use():
     """A process with no compiled kernels, less the same process with them."""
-    calls = [("hdbscan", {}), *ALGORITHMS.items()]
-    with tempfile.TemporaryDirectory() as folder:
-        path = _input(folder)
-        for number, (algorithm, options) in enumerate(calls):
-            script = (
-                f"import geocluster; geocluster.read({path!r}).cluster.{algorithm}(**{options})"
-            )
-            cache = str(Path(folder, str(number)))
+    for call in _FIRST_CALLS:
+        script = f"import geocluster; geocluster.datasets.places().cluster.{call}"
+        with tempfile.TemporaryDirectory() as cache:
             first, later = (_seconds("-c", script, NUMBA_CACHE_DIR=cache) for _ in range(2))
-            yield {"call": algorithm, "with": options, "compiling, s": first - later}
+        yield {"call": call, "compiling, s": first - later}
