@@ -32,6 +32,7 @@ SUITES = {
     "small": peers.small,
     "calls": calls.interfaces,
     "study": calls.study,
+    "evidence": calls.evidence,
     "score": calls.scores,
     "groups": calls.groups,
     "kinds": growth.kinds,

@@ -113,6 +113,39 @@ def study():
                 }
 
 
+def evidence():
+    """The default HDBSCAN, and what is asked of it against a year with a tenth of other rows."""
+    with tempfile.TemporaryDirectory() as folder:
+        for n in SIZES:
+            both, path = data.scatter(n + n // 10), Path(folder, "in.csv")
+            data.to_csv(both[-n:], path)
+            frame, stored = data.as_frame(both[-n:]), Path(folder, "earlier.parquet")
+            out, earlier = frame.cluster.hdbscan(), data.as_frame(both[:n]).cluster.hdbscan()
+            earlier.cluster.to_file(stored)
+            used = out.attrs["geocluster"]["parameters"]
+            command = [sys.executable, "-m", "geocluster", "hdbscan", path]
+            run = partial(subprocess.run, check=True, capture_output=True)
+            calls = {
+                "hdbscan()": frame.cluster.hdbscan,
+                "its sizes given": partial(
+                    frame.cluster.hdbscan, used["min_cluster_size"], used["min_samples"]
+                ),
+                "match": partial(out.cluster.match, earlier),
+                "changes": partial(out.cluster.changes, earlier),
+                "assign to 100 sites": partial(frame.cluster.assign, frame.head(100)),
+                "to Parquet": partial(out.cluster.to_file, Path(folder, "out.parquet")),
+            }
+            runs = dict(zip(calls, side_by_side(list(calls.values()), 5), strict=True))
+            slow = {
+                "to GeoPackage": partial(out.cluster.to_file, Path(folder, "out.gpkg")),
+                "stability": out.cluster.stability,
+                "--match": partial(run, [*command, "--match", stored]),
+                "--stability": partial(run, [*command, "--stability"]),
+            }
+            runs |= {name: measure(call, 1) for name, call in slow.items()}
+            yield {"rows": n} | {f"{name}, s": own.seconds for name, own in runs.items()}
+
+
 def scores():
     """Every score of a million labelled rows, the silhouette and DBCV included."""
     for kind in "urban", "scatter":

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from ..roads import Roads
 
 CREDIT = "GeoNames (geonames.org), CC BY 4.0"
-HELSINKI_CREDIT = "© OpenStreetMap contributors, ODbL"
 
 _FOLDER = Path(__file__).parent
 

@@ -11,8 +11,8 @@ import shapely
 from pyproj import CRS
 
 from ..core.runtime.arrays import Bools, Floats, Points, count_true
+from ..core.runtime.collector import collector_paused
 from ..errors import GeoclusterError
-from .collector import collector_paused
 from .crs import tallied_degrees, to_degrees
 from .finder import find_source
 from .geometry import geometry_degrees, has_geometry

@@ -5,9 +5,7 @@ threads wait on each other. So it cannot allocate: callers own all outputs and s
 """
 
 import functools
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,6 +14,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from .cache import use_cache
+from .collector import collector_paused
 
 if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
     raise ImportError(
@@ -33,7 +32,8 @@ _compile: Any = functools.partial(
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     dispatcher = _compile(function)
-    dispatcher.compile = _collector_paused()(dispatcher.compile)
+    # Compiling makes so many objects that the garbage collector would add a fifth.
+    dispatcher.compile = collector_paused()(dispatcher.compile)
     use_cache(dispatcher, function)
     return cast(Function, dispatcher)
 
@@ -95,15 +95,3 @@ prefetch: Callable[[Any, int], None] = cast(Any, _prefetch)
 
 local_array: Callable[[int, type], Any] = cast(Any, _local_array)
 """An uninitialised array of constant size on the stack, gone when its function returns."""
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Compiling makes so many objects that Python's garbage collector would add a fifth."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

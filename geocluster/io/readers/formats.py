@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...core.runtime.collector import collector_paused
 from ...errors import GeoclusterError
-from ...frame.collector import collector_paused
 from ..atomic import scratch_folder
 from ..limits import check_size
 from .request import Request, choose, first_of
