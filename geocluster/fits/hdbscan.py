@@ -34,10 +34,15 @@ class Sizes(NamedTuple):
     min_samples: Floats
     neighbours: Floats | None = None
     """If the sizes were chosen from the data: `min_samples` as a number of places."""
+    count_rows: bool = False
 
     @property
     def used(self) -> dict[str, Floats]:
-        return {"min_cluster_size": self.min_cluster_size, "min_samples": self.min_samples}
+        """As they could be given again. It takes 15 whole rows to reach 14.2."""
+        sizes = {"min_cluster_size": self.min_cluster_size, "min_samples": self.min_samples}
+        return {
+            name: np.ceil(own * SLACK) if self.count_rows else own for name, own in sizes.items()
+        }
 
 
 @dataclass(repr=False, eq=False)
@@ -158,7 +163,9 @@ class HDBSCANParameters(GradedParameters):
         if self.chooses_sizes:
             neighbours = np.minimum(np.minimum(usual, 10), most / mean_weight)
             size = np.minimum(np.maximum(5, usual // 2) * mean_weight, most)
-            return Sizes(size, neighbours * mean_weight, neighbours)
+            return Sizes(
+                size, neighbours * mean_weight, neighbours, np.array_equal(total_weight, n_rows)
+            )
         size = np.minimum(usual * mean_weight, most)
         size[:] = self.min_cluster_size or size
         return Sizes(

@@ -70,6 +70,14 @@ def test_repeating_every_row_changes_nothing(points):
     assert np.array_equal(once.predict(points), once.labels_)
 
 
+def test_the_reported_sizes_are_whole_rows_that_can_be_given_again():
+    points = shapes.city(1000)
+    points = np.r_[points, points[:333]]  # 20 // 2 and 10 places, of 1.333 rows each.
+    model = HDBSCAN().fit(points)
+    assert (model.min_cluster_size_, model.min_samples_) == (14, 14)
+    assert HDBSCAN(model.min_cluster_size_, model.min_samples_).fit(points).n_clusters_ > 1
+
+
 def test_a_whole_weight_equals_repeated_rows():
     points, weights = shapes.city(900), np.random.default_rng(0).integers(1, 5, 900)
     repeated = HDBSCAN().fit(np.repeat(points, weights, axis=0))
