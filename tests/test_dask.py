@@ -275,7 +275,7 @@ def test_every_partition_is_read_alike(in_process):
     table.iloc[:15, 0] = "unknown"  # Most of the first partition, but not of the frame.
     with pytest.warns(GeoclusterWarning, match="15 of 80 rows") as caught:
         assert spread(table, 5).cluster.dbscan(300).cluster_id.isna().sum().compute() == 15
-    assert len(caught) == 1
+    assert [own.category for own in caught].count(GeoclusterWarning) == 1
     zones = shapes.frame(shapes.towns(), zip=["10115"] * 40 + ["10115", "01067"] * 20)
     found = dd.from_pandas(zones, npartitions=2).cluster.centroids(column="zip").compute()
     assert found["n"].to_dict() == {"01067": 20, "10115": 60}

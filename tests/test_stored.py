@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,7 +57,7 @@ def test_parquet_remembers_its_run(version):
 
 
 def test_version_1_with_two_prefixes_and_assigned_rows():
-    both = gpd.read_parquet(STORED / "v1/two_prefixes.parquet")
+    both = geocluster.read(STORED / "v1/two_prefixes.parquet")
     assert "population_sum" in both.cluster.summary(column="region_id")
     assert len(both.cluster.summary(column="chain_id")) == both["chain_id"].max() + 1
     assert both.cluster.kmeans(2, prefix="region")["region_id"].max() == 1

@@ -93,7 +93,7 @@ def test_records_outlast_another_programs_save(out):
 def test_parquet_keeps_plain_attrs(out):
     out.attrs |= {"source": "census", "model": object()}
     assert through(out, "parquet").attrs["source"] == "census"
-    assert gpd.read_parquet("a.parquet").attrs["geocluster"] == out.attrs["geocluster"]
+    assert pd.read_parquet("a.parquet").attrs["geocluster"] == out.attrs["geocluster"]
     assert read(STORED / "depots.parquet").attrs["geocluster"]["parameters"]["radius"] == "80km"
 
 

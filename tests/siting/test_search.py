@@ -130,8 +130,9 @@ def test_a_flow_does_not_pass_a_crumb_along():
 
 
 def test_shaking_moves_sites_to_where_capacity_is_short(monkeypatch):
-    rng = np.random.default_rng(0)
-    rows = rng.random((30, 2))[rng.zipf(1.3, 400) % 30] + rng.normal(0, 0.01, (400, 2))
+    rng = np.random.default_rng(6)  # Here swaps alone stop short, as they do about half the time.
+    towns = (30 * rng.random(400) ** 4).astype(int)  # A few are far larger than one site.
+    rows = rng.random((30, 2))[towns] + rng.normal(0, 0.01, (400, 2))
     trips, settings = np.hypot(*(rows[:80, None] - rows).T), {"n_sites": 12, "capacities": 37.0}
     problem = as_problem(trips, np.ones(400), unit_vectors(*rows.T), settings)
     monkeypatch.setattr(proof, "_PATIENCE", 2e8)
