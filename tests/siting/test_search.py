@@ -7,9 +7,11 @@ import pytest
 
 from geocluster.core.distance.lists import Lists
 from geocluster.core.globe.sphere import unit_vectors
+from geocluster.core.siting import search
 from geocluster.core.siting.costs import allocation, listed, market, proof, sketch
 from geocluster.core.siting.costs.branching import Tree
 from geocluster.core.siting.costs.transport import transport
+from geocluster.core.siting.costs.valuation import value_all_sites
 from geocluster.core.siting.covers import fewest
 from geocluster.core.siting.deadline import Deadline
 from geocluster.core.siting.problem import Infeasible
@@ -141,3 +143,13 @@ def test_shaking_moves_sites_to_where_capacity_is_short(monkeypatch):
     check_solution(problem, shaken)
     monkeypatch.setattr(proof, "shake", lambda *_: None)
     assert shaken.value < 0.99 * solve(problem, Deadline(60), Aim(Effort.BOUND)).value
+
+
+def test_valuing_a_table_of_trips_looks_at_the_clock_however_few_are_in_range(monkeypatch):
+    figures = np.random.default_rng(0).random((200, 300))
+    problem = as_problem(figures, np.ones(300), unit_vectors(*figures[:2]), {"n_sites": 5})
+    deadline, looks = Deadline(60), []
+    monkeypatch.setattr("geocluster.core.distance.trips._CELLS_PER_BLOCK", 300)
+    monkeypatch.setattr(deadline, "has_passed", lambda: looks.append(1))
+    value_all_sites(search._task_of(problem), np.full(300, 0.01), deadline)
+    assert len(looks) >= 10

@@ -90,6 +90,9 @@ class GlobeTrips(Trips):
         in_parallel(_add_gains, self.n_sites, *arguments, chunk=1 + (1 << 24) // (self.n_rows + 1))
         return gains
 
+    def n_measured(self, n_pairs: float) -> float:
+        return n_pairs
+
     def nearer(self, limits: Floats) -> Lists:
         circles, counts = self._circles(limits), np.empty(self.n_sites, np.int64)
 

@@ -89,6 +89,10 @@ class Trips(ABC):
             gains[sites] = np.bincount(near.owners, profits, sites.size)
         return gains
 
+    def n_measured(self, n_pairs: float) -> float:
+        """How many trips `nearer` or `gains` measures, to find so many pairs within limits."""
+        return self.n_rows * self.n_sites
+
     def nearest(self) -> tuple[Ints, Floats]:
         """Each row's nearest site and its trip, or -1 and infinity."""
         sites, figures = self.cheapest(1)

@@ -46,10 +46,11 @@ def value_all_sites(task: Task, bids: Floats, deadline: Deadline) -> Dual | None
     """The bound on the whole task at these bids, unless that would take too long."""
     bids, has_loads = bids.clip(0, task.penalties), task.terms.limit_loads
     limits, gains = _worth_going(task, bids), np.empty(task.trips.n_sites)
-    n_pairs = count_offers(task, limits) / (1 if has_loads else _SUMS_PER_LISTED)
-    if n_pairs > _MOST_PAIRS:
+    n_pairs = count_offers(task, limits)
+    work = max(n_pairs * has_loads, task.trips.n_measured(n_pairs) / _SUMS_PER_LISTED)
+    if work > _MOST_PAIRS:
         return None
-    blocks = site_blocks(gains.size, n_pairs)
+    blocks = site_blocks(gains.size, work)
     for number, sites in enumerate(blocks):
         if deadline.has_passed():
             return None
