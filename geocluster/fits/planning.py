@@ -20,7 +20,14 @@ from .model import Found, SmallGroups
 from .parameters import Parameters, Score
 from .refusals import refusal, typed_limit
 from .serving import SERVED, SiteModel
-from .shortfalls import outcome_of, time_note, unserved_notes, weightless_notes
+from .shortfalls import (
+    marooned,
+    marooned_notes,
+    outcome_of,
+    time_note,
+    unserved_notes,
+    weightless_notes,
+)
 from .sites import Amounts, Sites, check_site_name, rows_of_locations
 
 
@@ -115,7 +122,7 @@ def make_plan(parameters: Any, indexed: Indexed, amounts: Amounts, **question: A
     firsts = np.searchsorted(situation.sites.groups, np.arange(rows.n_groups + 1))
     is_small = (np.diff(firsts) < (count or 0)) & (question["objective"] != "most")
     labels, chosen, solutions = np.full(block.tree.size, NOISE), [np.empty(0, np.int64)], []
-    is_cut_off = np.zeros(block.tree.size, np.bool_)
+    is_cut_off, is_marooned = np.zeros((2, block.tree.size), np.bool_)
     for group in map(int, np.flatnonzero(np.diff(bounds))):
         own, sites = np.arange(*bounds[group : group + 2]), np.arange(*firsts[group : group + 2])
         fewer = {"n_sites": sites.size} if is_small[group] and rows.grouping is not None else {}
@@ -127,7 +134,7 @@ def make_plan(parameters: Any, indexed: Indexed, amounts: Amounts, **question: A
         except Infeasible as failure:
             raise refusal(failure, parameters, rows, block, group) from None
         situation.latest[group], labels[own] = solution, np.append(sites, NOISE)[solution.labels]
-        is_cut_off[own] = solution.is_cut_off
+        is_cut_off[own], is_marooned[own] = solution.is_cut_off, marooned(problem, solution)
         chosen.append(sites[solution.sites])
         solutions.append(solution)
 
@@ -151,7 +158,7 @@ def make_plan(parameters: Any, indexed: Indexed, amounts: Amounts, **question: A
     notes = unserved_notes(
         block, parameters.measure, is_unserved, is_cut_off, situation.trips, typed_limit(parameters)
     )
-    notes += weightless_notes(block)
+    notes += weightless_notes(block) + marooned_notes(block, is_marooned, labels)
     if deadline.was_hit and not outcome["optimal"]:
         notes.append(time_note(deadline, outcome, sum(own.value for own in solutions)))
     return Found(

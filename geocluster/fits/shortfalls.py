@@ -7,12 +7,14 @@ import numpy as np
 from ..core.distance.trips import Trips
 from ..core.runtime.arrays import NOISE, Bools, Ints, count_true
 from ..core.siting.deadline import Deadline
-from ..core.siting.problem import Solution
+from ..core.siting.problem import Problem, Solution
 from ..frame.travel import Travel
 from ..wording import amount, counted, percent
 from .blocks import Block
 
 _BOUND_OF = {"total": "cost", "worst": "longest", "fewest": "sites", "most": "served"}
+_SMALL_LOAD = 0.1
+"""Of the mean load. A site with less than this may surprise."""
 
 
 def outcome_of(solutions: list[Solution], objective: str) -> dict[str, Any]:
@@ -55,6 +57,29 @@ def weightless_notes(block: Block) -> list[str]:
     n_rows = count_true(block.slots == NOISE if block.tree.size else block.slots >= NOISE)
     note = f"No site was chosen for {counted(n_rows, 'row')}, whose weights are all 0."
     return [note] if n_rows else []
+
+
+def marooned(problem: Problem, solution: Solution) -> Bools:
+    """The few rows that take up one of the sites, because no busy one reaches them."""
+    labels, sites, found = solution.labels, solution.sites, np.zeros(solution.labels.size, np.bool_)
+    if problem.n_sites is None or problem.objective == "most" or not sites.size:
+        return found
+    loads = np.bincount(labels + 1, problem.weights, problem.fixed.size + 1)[sites + 1]
+    is_small = (loads < _SMALL_LOAD * loads.mean()) & ~problem.fixed[sites]
+    if (rows := np.flatnonzero(np.isin(labels, sites[is_small]))).size:
+        found[rows] = problem.trips.take(rows, sites[~is_small]).nearest()[0] < 0
+    return found
+
+
+def marooned_notes(block: Block, is_marooned: Bools, labels: Ints) -> list[str]:
+    if not is_marooned.any():
+        return []
+    sites = counted(np.unique(labels[is_marooned]).size, "site")
+    rows = counted(count_true(np.isin(block.slots, np.flatnonzero(is_marooned))), "row")
+    return [
+        f"The plan spends {sites} on {rows} that no other site can reach, as on an island or a "
+        "road that the extract cuts off. If they need no site, drop them or the candidates there."
+    ]
 
 
 def unserved_notes(
