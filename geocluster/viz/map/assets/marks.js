@@ -12,6 +12,9 @@ const [MOST_SITES, MOST_POINTS] = [300, 20000];
 /** The same for crosses, which a small screen has room for fewer of. */
 const PX_PER_CROSS = 12000;
 
+/** What a cell of the screen holds. A cluster's name covers the user's points only if it has to. */
+const [FREE, OWN_POINT, TAKEN] = [0, 1, 2];
+
 /** Remembers which parts of the screen are taken, so that nothing piles up or is cut off. */
 class Room {
   constructor(view) {
@@ -27,17 +30,17 @@ class Room {
     return Array.from({ length: bottom - top + 1 }, (_, i) => row(top + i));
   }
 
-  take(box) {
-    for (const cells of this.cellsOf(box)) cells.fill(1);
+  take(box, state = TAKEN) {
+    for (const cells of this.cellsOf(box)) cells.fill(state);
   }
 
-  takeUnder(marks) {
-    for (const mark of marks) if (mark.symbol && !mark.isCrowded) this.take(boxAt(mark.x, mark.y, mark.size - 1));
+  takeUnder(marks, state) {
+    for (const mark of marks) if (mark.symbol && !mark.isCrowded) this.take(boxAt(mark.x, mark.y, mark.size - 1), state);
   }
 
-  /** Take the box if it is free. */
-  claim(box) {
-    const isFree = holdsBox(this.screen, box) && !this.cellsOf(box).some((cells) => cells.includes(1));
+  /** Take the box if it holds nothing worse than `bearable`. */
+  claim(box, bearable = FREE) {
+    const isFree = holdsBox(this.screen, box) && this.cellsOf(box).every((cells) => cells.every((cell) => cell <= bearable));
     if (isFree) this.take(box);
     return isFree;
   }
@@ -46,7 +49,6 @@ class Room {
 /** Only the front result's clusters get names. Returns the labels, each with its box and mark. */
 function paintMarks(context, view, results, covered) {
   const room = new Room(view);
-  covered.forEach((box) => room.take(box));
   const front = results.at(-1);
   const clusterMarks = results.map((result) => marksOfClusters(view, result, result === front));
   const ownMarks = results.flatMap((result) => result.shownOverlays.flatMap((own) => marksOfOverlay(view, own)));
@@ -54,12 +56,13 @@ function paintMarks(context, view, results, covered) {
   const painted = marks.filter((mark) => mark.symbol);
   const most = front?.show.labels ? Math.max(12, (view.width * view.height) / PX_PER_LABEL) : 0;
 
-  // Clusters are named before the user's points take their room. A plot that is a site is named once.
-  room.takeUnder(clusterMarks.flat());
+  room.takeUnder(ownMarks, OWN_POINT);
+  room.takeUnder(clusterMarks.flat(), TAKEN);
+  covered.forEach((box) => room.take(box));
   const labels = placeLabels(context, room, clusterMarks[0] ?? [], most);
+  // A plot that is a site is named once.
   const isTwinOf = (mark, other) => other.lines[0] === mark.lines[0] && holds(boxAt(other.x, other.y, 1), mark.x, mark.y);
   const unnamed = ownMarks.filter((mark) => !labels.some((label) => isTwinOf(mark, label.mark)));
-  room.takeUnder(ownMarks);
   labels.push(...placeLabels(context, room, unnamed, most));
 
   const labelled = new Set(labels.map(({ mark }) => mark));
@@ -126,7 +129,8 @@ function placeLabels(context, room, marks, most) {
     if (mark.radius > width / 2) sides.unshift(...sidesOfPoint(width, height, mark.size + CELL_PX).slice(2));
     if (mark.span > width) sides.unshift([-width / 2, -height / 2]);
     const boxes = sides.map(([dx, dy]) => [mark.x + dx, mark.y + dy, mark.x + dx + width, mark.y + dy + height]);
-    const box = boxes.find((own) => room.claim(own));
+    const claimed = (bearable) => boxes.find((own) => room.claim(own, bearable));
+    const box = claimed(FREE) ?? (mark.result && claimed(OWN_POINT));
     if (!box) continue;
     room.take(padded(box, 2));
     room.take(boxAt(mark.x, mark.y, mark.size));
