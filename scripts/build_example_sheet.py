@@ -15,7 +15,7 @@ DISTRICTS = {  # Longitude, latitude, spread east and north in degrees, and hote
     "Ring Road": (104.070, 30.657, 0.035, 0.030, 100),
 }
 BRANDS = "Juniper", "Larkspur", "Marlin", "Independent"
-WITHOUT_JUNIPER = "Station Road", "River Walk"
+WITHOUT_JUNIPER = "Station Road", "River Walk", "Ring Road"  # The last runs through them all.
 PLOTS = {
     "Old brewery": (104.0745, 30.6975),
     "Market car park": (104.0790, 30.6580),

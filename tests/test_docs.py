@@ -91,3 +91,9 @@ def test_the_notebook_runs():
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), names)
     np.testing.assert_array_equal(names["model"].labels_, names["out"]["cluster_id"])
+
+
+def test_the_hotel_study_finds_the_white_space_that_was_invented():
+    exec("\n".join(blocks(ROOT / "docs/hotel-study.md", "python")), names := {})
+    assert set(names["white_space"]["name"]) == {"Station Road", "River Walk"}
+    assert names["white_space"]["p_value"].max() < 0.01 and len(names["plots"]) == 5
