@@ -13,6 +13,7 @@ import dask_geopandas
 import numpy as np
 import pandas as pd
 import pytest
+from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
 from geopandas.testing import assert_geodataframe_equal
 from hypothesis import given, settings
@@ -21,6 +22,10 @@ from sklearn.metrics import adjusted_rand_score
 
 import geocluster.distributed  # noqa: F401
 from geocluster import GeoclusterError, GeoclusterWarning
+from geocluster.distributed.blocks import index_rows
+from geocluster.distributed.parts import Part, Reader
+from geocluster.frame.finder import find_source
+from geocluster.frame.rows import Reading
 
 from . import shapes
 from .core.test_cure import discs_and_ellipses
@@ -295,3 +300,10 @@ def test_a_seed_is_drawn_once_for_all_workers(in_process, rows):
     assert_same(out.compute(), out.compute())
     seed = out.get_partition(0).compute().attrs["geocluster"]["parameters"]["random_state"]
     assert_same(out.compute(), rows.cluster.kmeans(30, by="brand", n_init=1, random_state=seed))
+
+
+def test_dask_knows_the_size_of_what_workers_keep():
+    table = pd.DataFrame(shapes.city(10_000), columns=["lon", "lat"])
+    part = Part.read(table, Reader(Reading(), find_source(table), False))
+    assert sizeof(part) >= table.to_numpy().nbytes
+    assert sizeof(index_rows(part.table(0))[0]) >= 3 * 8 * 10_000

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from dask.sizeof import sizeof
 
 from ..core.globe.ordering import morton_keys
 from ..core.runtime.arrays import Floats, Ints, count_true
@@ -72,6 +73,12 @@ class Part(NamedTuple):
         rows, (lon, lat, _) = self.rows, self.rows.places
         fields = {"lon": lon, "lat": lat, "weight": rows.weights, "group": rows.groups}
         return {name: values for name, values in fields.items() if values is not None}
+
+
+@sizeof.register(Part)
+def _size_of_part(part: Part) -> int:
+    """Dask spills and places tasks by size, and cannot see into a dataclass."""
+    return sum(values.nbytes for values in part.identity())
 
 
 class Overview(NamedTuple):
