@@ -11,7 +11,7 @@ import pandas as pd
 from ..core.distance.space import Space
 from ..core.globe.balltree import BallTree
 from ..core.globe.locations import Locations, merge_locations
-from ..core.runtime.arrays import NO_LOCATION, NOISE, Bools, Ints, first_positions
+from ..core.runtime.arrays import NO_LOCATION, NOISE, Bools, Ints, count_true, first_positions
 from ..core.runtime.threads import in_parallel, stage
 from ..frame.columns import Columns, Declared
 from ..frame.rows import Rows
@@ -63,6 +63,9 @@ class Block(NamedTuple):
         """The first row at each of the tree's locations."""
         rows = np.flatnonzero((self.slots >= 0) & (self.slots < self.tree.size))
         return rows[first_positions(self.slots[rows], self.tree.size)]
+
+    def n_rows_at(self, locations: Ints) -> int:
+        return count_true(np.isin(self.slots, locations))
 
     def with_guests(self, own: Columns, label: Callable[[Spots], Columns]) -> Columns:
         """The results for the tree's locations, followed by what `label` gives the guests."""

@@ -93,4 +93,4 @@ def stranded_notes(block: Block, space: Space, travel: Travel) -> tuple[str, ...
     """A note on the rows that have no way to anywhere, if there are any."""
     if not space.stranded.size:
         return ()
-    return (travel.stranded_note(count_true(np.isin(block.slots, space.stranded))),)
+    return (travel.stranded_note(block.n_rows_at(space.stranded)),)

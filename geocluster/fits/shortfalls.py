@@ -75,7 +75,7 @@ def marooned_notes(block: Block, is_marooned: Bools, labels: Ints) -> list[str]:
     if not is_marooned.any():
         return []
     sites = counted(np.unique(labels[is_marooned]).size, "site")
-    rows = counted(count_true(np.isin(block.slots, np.flatnonzero(is_marooned))), "row")
+    rows = counted(block.n_rows_at(np.flatnonzero(is_marooned)), "row")
     return [
         f"The plan spends {sites} on {rows} that no other site can reach, as on an island or a "
         "road that the extract cuts off. If they need no site, drop them or the candidates there."
@@ -94,10 +94,6 @@ def unserved_notes(
 
     `limit` is the parameter that cuts them off, as it was typed.
     """
-
-    def count(locations: Ints) -> int:
-        return count_true(np.isin(block.slots, locations))
-
     notes, stranded = [], np.empty(0, np.int64) if trips is None else trips.stranded_rows
     if trips is not None and trips.stranded_sites.size:
         notes.append(
@@ -106,15 +102,15 @@ def unserved_notes(
         )
     if not (is_cut_off.any() or stranded.size):
         return notes
-    n_unserved = count(np.append(np.flatnonzero(is_unserved), NOISE))
+    n_unserved = block.n_rows_at(np.append(np.flatnonzero(is_unserved), NOISE))
     n_rows = count_true(block.slots >= NOISE)
     verb = "is" if n_unserved == 1 else "are"
     notes.append(f"{n_unserved:,} of {counted(n_rows, 'row')} {verb} not served.")
-    if n_cut_off := count(np.setdiff1d(np.flatnonzero(is_cut_off), stranded)):
+    if n_cut_off := block.n_rows_at(np.setdiff1d(np.flatnonzero(is_cut_off), stranded)):
         subject = "1 row has" if n_cut_off == 1 else f"{n_cut_off:,} rows have"
         notes.append(
             f"{subject} no candidate within {limit}. Add candidates, or raise it."
             if limit
             else f"{subject} no connection to any site."
         )
-    return [*notes, travel.stranded_note(count(stranded))] if stranded.size else notes
+    return [*notes, travel.stranded_note(block.n_rows_at(stranded))] if stranded.size else notes
