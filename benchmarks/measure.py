@@ -41,6 +41,17 @@ def side_by_side(calls, repeats=5):
     ]
 
 
+def compared(ours, theirs):
+    """The cells of a table's row that set our run beside a peer's."""
+    return {
+        "ours, s": ours.seconds,
+        "peer, s": theirs.seconds,
+        "times faster": theirs.seconds / ours.seconds,
+        "ours, MB": ours.peak_mb,
+        "peer, MB": theirs.peak_mb,
+    }
+
+
 def each_once(calls):
     """Time calls that differ, such as in their seed. The memory is the first one's."""
     runs = [_once(call, with_memory=number == 0) for number, call in enumerate(calls)]

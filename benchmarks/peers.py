@@ -11,7 +11,7 @@ import geocluster
 from geocluster.core.globe import sphere
 
 from . import data
-from .measure import each_once, measure, side_by_side
+from .measure import compared, each_once, measure, side_by_side
 
 OWN_FILES = []
 
@@ -42,11 +42,7 @@ def _row(name, n, setting, peer, ours, theirs, agreement):
         "rows": n,
         "setting": setting,
         "peer": peer,
-        "ours, s": ours.seconds,
-        "peer, s": theirs.seconds,
-        "times faster": theirs.seconds / ours.seconds,
-        "ours, MB": ours.peak_mb,
-        "peer, MB": theirs.peak_mb,
+        **compared(ours, theirs),
         "agreement": agreement,
     }
 

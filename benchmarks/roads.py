@@ -19,7 +19,7 @@ from geocluster.core.roads.contraction import contract
 from geocluster.frame.travel import Stops
 
 from . import data
-from .measure import measure, side_by_side
+from .measure import compared, measure, side_by_side
 from .roads_data import highways, rows_on, tiled
 
 OWN_FILES = []
@@ -118,11 +118,7 @@ def _row(name, job, peer, ours, theirs, agreement=""):
         "roads": name,
         "job": job,
         "peer": peer,
-        "ours, s": ours.seconds,
-        "peer, s": theirs.seconds,
-        "times faster": theirs.seconds / ours.seconds,
-        "ours, MB": ours.peak_mb,
-        "peer, MB": theirs.peak_mb,
+        **compared(ours, theirs),
         "agreement": agreement,
     }
 
